@@ -1,0 +1,34 @@
+//! Digests the numeric sources, so that a cache never outlives the code that filled it.
+
+use walkdir::WalkDir;
+
+const NUMERIC: [&str; 8] = [
+    "src/acoustics",
+    "src/ear",
+    "src/exec",
+    "src/key.rs",
+    "src/listener",
+    "src/plan",
+    "src/product.rs",
+    "src/signal",
+];
+
+/// Folders that `include_dir!` embeds; cargo cannot see that by itself.
+const EMBEDDED: [&str; 2] = ["stdlib", "experiments"];
+
+fn main() -> std::io::Result<()> {
+    let mut hasher = blake3::Hasher::new();
+    for root in NUMERIC {
+        for entry in WalkDir::new(root).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                hasher.update(&std::fs::read(entry.path())?);
+            }
+        }
+    }
+    println!("cargo::rustc-env=LOCX_NUMERIC_SOURCES={}", &hasher.finalize().to_hex()[..16]);
+    for path in NUMERIC.iter().chain(&EMBEDDED) {
+        println!("cargo::rerun-if-changed={path}");
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! The parts of a listener.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::acoustics::Direction;
+use crate::ear::{Cochlea, NERVE_RATE};
+use crate::error::ensure;
+use crate::listener::Layer;
+
+const LAYER: Returns = Returns::Always(Accepts::Is(Kind::Layer));
+const PAIR: Accepts = Accepts::List(&PLAIN);
+const WIDEST: usize = 16_384;
+
+fn one() -> Value {
+    Value::number(1.0, Dimension::Plain)
+}
+
+pub(super) const ALL: &[Builtin] = &[
+    Builtin {
+        name: "cochlea",
+        about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, low-passed at the limit of phase locking and raised to the power 0.3.",
+        example: "cochlea(channels: 39, phase_locking: 4 kHz)",
+        parameters: &[
+            needs("channels", PLAIN).counting(1, 128).or(|| Value::number(39.0, Dimension::Plain)),
+            needs("band", BAND)
+                .between(10.0, NYQUIST)
+                .or(|| Value::Range(30.0, 20_000.0, Dimension::Frequency)),
+            needs("phase_locking", FREQUENCY)
+                .between(10.0, NERVE_RATE as f64 / 2.0)
+                .or(|| Value::number(4000.0, Dimension::Frequency)),
+        ],
+        returns: Returns::Always(Accepts::Is(Kind::Cochlea)),
+        behaviour: Behaviour::Plain(|call| {
+            let (channels, band, phase_locking): (usize, (f64, f64), f64) = call.take()?;
+            ensure!(band.1 - band.0 >= 10.0, "a cochlea's band must be at least 10 Hz wide");
+            Ok(Value::Cochlea(Arc::new(Cochlea { channels, band, phase_locking })))
+        }),
+    },
+    Builtin {
+        name: "conv",
+        about: "A convolution over [channels, samples], without padding. Its pool, if one follows, then batch normalisation and ReLU come with it.",
+        example: "conv([3, 4], filters: 48, stride: [2, 2])",
+        parameters: &[
+            needs("kernel", PAIR).counting(1, 1024),
+            needs("filters", PLAIN).counting(1, WIDEST),
+            needs("stride", PAIR).counting(1, 64).or(|| Value::List([one(), one()].into())),
+        ],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| {
+            let (kernel, filters, stride) = call.take()?;
+            layer(Layer::Conv { kernel: pair(kernel)?, stride: pair(stride)?, filters })
+        }),
+    },
+    Builtin {
+        name: "pool",
+        about: "Keeps the largest value in each window of [channels, samples] of the convolution before it.",
+        example: "pool([1, 4])",
+        parameters: &[needs("window", PAIR).counting(1, 16)],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| layer(Layer::Pool { window: pair(call.arguments[0].get()?)? })),
+    },
+    Builtin {
+        name: "attend",
+        about: "Averages over all time, with a learned weight for each moment, so that a sound of any duration can be heard. Each head weighs its own share of the features.",
+        example: "attend(heads: 4)",
+        parameters: &[needs("heads", PLAIN).counting(1, WIDEST).or(one)],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| layer(Layer::Attend { heads: call.arguments[0].get()? })),
+    },
+    Builtin {
+        name: "strongest",
+        about: "Keeps each feature's largest value over all time.",
+        example: "strongest()",
+        parameters: &[],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|_| layer(Layer::Strongest)),
+    },
+    Builtin {
+        name: "dense",
+        about: "A fully connected layer, with batch normalisation and ReLU.",
+        example: "dense(256)",
+        parameters: &[needs("units", PLAIN).counting(1, WIDEST)],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| layer(Layer::Dense { units: call.arguments[0].get()? })),
+    },
+    Builtin {
+        name: "dropout",
+        about: "Silences this share of the activity at random, in training only.",
+        example: "dropout(50%)",
+        parameters: &[needs("share", PLAIN).between(0.0, 0.95)],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| layer(Layer::Dropout { share: call.arguments[0].get()? })),
+    },
+    Builtin {
+        name: "classes",
+        about: "A head that gives the probability of each of these directions.",
+        example: "classes(ring(10 deg))",
+        parameters: &[needs("directions", Accepts::List(&BEARING))],
+        returns: Returns::Always(Accepts::Is(Kind::Head)),
+        behaviour: Behaviour::Plain(|call| {
+            Ok(Value::Head(call.arguments[0].get::<Vec<Direction>>()?.into()))
+        }),
+    },
+];
+
+fn layer(layer: Layer) -> Result<Value> {
+    Ok(Value::Layer(Arc::new(layer)))
+}
+
+fn pair(sizes: Vec<usize>) -> Result<[usize; 2]> {
+    exactly(sizes, "a size is [channels, samples]")
+}

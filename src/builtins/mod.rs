@@ -1,0 +1,240 @@
+//! Each built-in, once: its parameters, its documentation and what it does.
+//! The checker, the evaluator and `locx list` all read these definitions.
+
+mod corpora;
+mod draws;
+mod inputs;
+mod listeners;
+mod numbers;
+mod results;
+mod shaping;
+mod sounds;
+mod space;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::analysis::Mark;
+use crate::error::{Error, Result};
+use crate::key::Key;
+use crate::lang::types::{Accepts, Kind, Type};
+use crate::lang::value::{FromValue, Value};
+use crate::listener::Map;
+use crate::plan::{Signal, Step};
+use crate::quantity::Dimension;
+use crate::signal::NYQUIST;
+use crate::syntax::tree::Expr;
+pub use inputs::Inputs;
+pub use results::mean;
+
+pub const GROUPS: [(&str, &[Builtin]); 8] = [
+    ("Sounds", sounds::ALL),
+    ("Changing sounds", shaping::ALL),
+    ("Space", space::ALL),
+    ("Random draws", draws::ALL),
+    ("Recorded sounds", corpora::ALL),
+    ("Listeners", listeners::ALL),
+    ("Numbers and lists", numbers::ALL),
+    ("Results", results::ALL),
+];
+
+pub struct Builtin {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// An expression, or the lines of an experiment, that the tests run.
+    pub example: &'static str,
+    pub parameters: &'static [Parameter],
+    pub returns: Returns,
+    pub behaviour: Behaviour,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub accepts: Accepts,
+    pub default: Option<fn() -> Value>,
+    /// The least and greatest value of each number in the argument.
+    limits: Option<(f64, f64)>,
+    whole: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Returns {
+    Always(Accepts),
+    /// The type of the first argument.
+    First,
+    Computed(fn(&[Type]) -> Type),
+}
+
+#[derive(Clone, Copy)]
+pub enum Behaviour {
+    /// A value that is named, not called.
+    Constant(fn() -> Result<Value>),
+    Plain(fn(&Call) -> Result<Value>),
+    /// Uses the call's key.
+    Draw(fn(&Call) -> Result<Value>),
+    /// Reads the listener's map, unless it is given something else to read.
+    Readout(fn(&Call) -> Result<Value>),
+    /// Makes one value of a list's items or a table's rows.
+    Summary(fn(&[Value]) -> Result<Value>),
+    Filter,
+    Figure(Mark),
+}
+
+/// One call, with an argument for every parameter.
+pub struct Call<'a> {
+    pub arguments: &'a [Value],
+    pub key: Key,
+    pub map: Option<Map<'a>>,
+    pub inputs: &'a Inputs,
+    /// Where relative paths start.
+    pub folder: &'a Path,
+}
+
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    GROUPS.into_iter().flat_map(|(_, builtins)| builtins)
+}
+
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    static BY_NAME: LazyLock<HashMap<&str, &Builtin>> =
+        LazyLock::new(|| all().map(|builtin| (builtin.name, builtin)).collect());
+    BY_NAME.get(name).copied()
+}
+
+impl Builtin {
+    /// Such as `delay(sound, time)`.
+    pub fn signature(&self) -> String {
+        let parameter = |parameter: &Parameter| {
+            parameter
+                .default
+                .map_or(parameter.name.into(), |default| format!("{}: {}", parameter.name, default()))
+        };
+        match self.behaviour {
+            Behaviour::Constant(_) => self.name.into(),
+            _ => format!(
+                "{}({})",
+                self.name,
+                self.parameters.iter().map(parameter).collect::<Vec<_>>().join(", ")
+            ),
+        }
+    }
+
+    /// Whether a summary was given a second value, as in `min(a, b)`, and so compares the two.
+    pub fn is_pairwise(&self, bound: &[Option<&Expr>]) -> bool {
+        self.parameters.len() == 3 && bound[1].is_some()
+    }
+}
+
+const fn needs(name: &'static str, accepts: Accepts) -> Parameter {
+    Parameter { name, accepts, default: None, limits: None, whole: false }
+}
+
+impl Parameter {
+    const fn or(self, default: fn() -> Value) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    const fn optional(self) -> Self {
+        self.or(|| Value::None)
+    }
+
+    const fn between(self, least: f64, greatest: f64) -> Self {
+        Self { limits: Some((least, greatest)), ..self }
+    }
+
+    const fn counting(self, least: usize, greatest: usize) -> Self {
+        Self { whole: true, ..self.between(least as f64, greatest as f64) }
+    }
+
+    /// Refuses an argument that lies outside the limits.
+    pub fn admit(&self, argument: &Value) -> Result<()> {
+        let Some((least, greatest)) = self.limits else { return Ok(()) };
+        match argument {
+            Value::List(items) => items.iter().try_for_each(|item| self.admit(item)),
+            Value::Range(from, to, dimension) => {
+                [from, to].into_iter().try_for_each(|&end| self.admit(&Value::number(end, *dimension)))
+            }
+            Value::Number(number)
+                if !(least..=greatest).contains(&number.value)
+                    || (self.whole && number.value.fract() != 0.0) =>
+            {
+                let [from, to] = [least, greatest].map(|limit| number.dimension.of(limit));
+                let whole = if self.whole { "a whole number " } else { "" };
+                let error = Error::new(format!(
+                    "`{}` must be {whole}from {from:.4} to {to:.4}, and this is {number}",
+                    self.name
+                ));
+                let too_high = number.dimension == Dimension::Frequency && number.value > NYQUIST;
+                Err(if too_high {
+                    error.hint("sounds are rendered at 44.1 kHz, and nothing above half of that, the Nyquist frequency, can be represented")
+                } else {
+                    error
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A tuple of the Rust forms of a call's arguments.
+pub trait Arguments: Sized {
+    fn take(arguments: &[Value]) -> Result<Self>;
+}
+
+macro_rules! arguments {
+    ($($name:ident $index:tt),*) => {
+        impl<$($name: FromValue),*> Arguments for ($($name,)*) {
+            fn take(arguments: &[Value]) -> Result<Self> {
+                Ok(($(arguments[$index].get()?,)*))
+            }
+        }
+    };
+}
+
+arguments!(A 0);
+arguments!(A 0, B 1);
+arguments!(A 0, B 1, C 2);
+arguments!(A 0, B 1, C 2, D 3);
+arguments!(A 0, B 1, C 2, D 3, E 4);
+arguments!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+
+impl Call<'_> {
+    pub fn take<T: Arguments>(&self) -> Result<T> {
+        T::take(self.arguments)
+    }
+}
+
+fn signal(step: Step) -> Result<Value> {
+    Signal::new(step).map(Value::Signal)
+}
+
+/// A list that must have exactly `N` items, which `meaning` describes.
+fn exactly<T, const N: usize>(items: Vec<T>, meaning: &str) -> Result<[T; N]> {
+    items.try_into().map_err(|items: Vec<T>| {
+        Error::new(format!("{meaning}, so it needs {N} items, and this list has {}", items.len()))
+    })
+}
+
+const PLAIN: Accepts = Accepts::Number(Dimension::Plain);
+const TIME: Accepts = Accepts::Number(Dimension::Time);
+const FREQUENCY: Accepts = Accepts::Number(Dimension::Frequency);
+const ANGLE: Accepts = Accepts::Number(Dimension::Angle);
+const LENGTH: Accepts = Accepts::Number(Dimension::Length);
+const GAIN: Accepts = Accepts::Number(Dimension::Gain);
+const BAND: Accepts = Accepts::Range(Dimension::Frequency);
+const TRUTH: Accepts = Accepts::Is(Kind::Bool);
+const TEXT: Accepts = Accepts::Is(Kind::Text);
+const SOUND: Accepts = Accepts::Is(Kind::Sound);
+const SCENE: Accepts = Accepts::Is(Kind::Scene);
+const BINAURAL: Accepts = Accepts::Is(Kind::Binaural);
+const DIRECTION: Accepts = Accepts::Is(Kind::Direction);
+const CORPUS: Accepts = Accepts::Is(Kind::Corpus);
+const SIGNAL: Accepts = Accepts::OneOf(&[SOUND, SCENE, BINAURAL]);
+/// An angle is a direction on the horizon.
+const BEARING: Accepts = Accepts::OneOf(&[ANGLE, DIRECTION]);
+const LIST: Accepts = Accepts::List(&Accepts::Anything);
+
+const LEVEL: Parameter = needs("level", Accepts::Number(Dimension::Level)).between(-100.0, 160.0);
+const USUAL_LEVEL: Parameter = LEVEL.or(|| Value::number(70.0, Dimension::Level));
+const DURATION: Parameter = needs("duration", TIME).between(1e-4, crate::plan::LONGEST_STIMULUS);

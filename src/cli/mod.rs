@@ -1,0 +1,105 @@
+//! The command line.
+
+mod arguments;
+mod list;
+mod localize;
+mod render;
+mod run;
+mod script;
+mod test;
+mod train;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use serde_json::json;
+
+use crate::error::Error;
+use crate::syntax::{Diagnostic, Source};
+use arguments::{Arguments, Command};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// A claim or a snapshot failed.
+    Failed = 1,
+    /// The script, an input or the call is wrong.
+    Wrong = 2,
+}
+
+/// What a command has to say, for people and for programs.
+struct Reply {
+    text: String,
+    json: serde_json::Value,
+    status: Status,
+}
+
+/// Why a command could not be carried out.
+struct Refusal {
+    mistakes: Vec<Diagnostic>,
+    sources: Vec<Source>,
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(mistake: Diagnostic) -> Self {
+        Self { mistakes: vec![mistake], sources: Vec::new() }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Diagnostic::from(error).into()
+    }
+}
+
+impl Refusal {
+    /// Shows the mistakes on standard error, and returns them as JSON.
+    fn show(&self) -> Vec<serde_json::Value> {
+        let show = |mistake: &Diagnostic| {
+            let _ = writeln!(std::io::stderr(), "{:?}", mistake.report(&self.sources));
+            let mut entry = json!({ "message": mistake.error.message, "hint": mistake.error.hint });
+            if let Some(span) = mistake.place(&self.sources) {
+                let source = &self.sources[span.source];
+                let (line, column) = pest::Position::new(&source.text, span.start)
+                    .map_or((1, 1), |position| position.line_col());
+                (entry["file"], entry["line"], entry["column"]) =
+                    (json!(source.name), json!(line), json!(column));
+            }
+            entry
+        };
+        self.mistakes.iter().map(show).collect()
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, json, .. } = Arguments::parse();
+    // A message that is not broken across lines can be searched for.
+    let _ = miette::set_hook(Box::new(|_| {
+        Box::new(miette::MietteHandlerOpts::new().wrap_lines(console::user_attended_stderr()).build())
+    }));
+    let outcome = match command {
+        Command::Run(run) => run::run(&run),
+        Command::Check(script) => run::check(&script),
+        Command::Plan(script) => run::plan(&script),
+        Command::Render(render) => render::render(&render),
+        Command::Train(train) => train::train(&train),
+        Command::Test(test) => test::test(&test),
+        Command::Localize(localize) => localize::localize(&localize),
+        Command::List { what } => list::list(what),
+    };
+    let reply = outcome.unwrap_or_else(|refusal| Reply {
+        text: String::new(),
+        json: json!({ "errors": refusal.show() }),
+        status: Status::Wrong,
+    });
+    let output = if json { format!("{:#}", reply.json) } else { reply.text };
+    match output.is_empty().then_some(Ok(())).unwrap_or_else(|| writeln!(std::io::stdout(), "{output}")) {
+        // A reader such as `head` may stop early.
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Refusal::from(Error::new(format!("cannot write the output: {cause}"))).show();
+            ExitCode::from(Status::Wrong as u8)
+        }
+        _ => ExitCode::from(reply.status as u8),
+    }
+}

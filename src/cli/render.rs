@@ -1,0 +1,105 @@
+//! `locx render`: stimuli as files.
+
+use serde_json::json;
+
+use super::arguments::Render;
+use super::script::Opened;
+use super::{Refusal, Reply, Status};
+use crate::error::ensure;
+use crate::exec::{Renderer, try_map};
+use crate::lang::Design;
+use crate::plan::{Stimulus, cost};
+use crate::report::plan::counted;
+use crate::report::{Folder, cochleagram, csv};
+use crate::signal::{file, seconds};
+use crate::study::Study;
+use crate::syntax::Diagnostic;
+
+const MOST_STIMULI: usize = 10_000;
+
+const EXTENSIONS: [&str; 3] = ["wav", "npy", "svg"];
+
+struct Item<'a> {
+    design: &'a Design,
+    trial: usize,
+    stimulus: Stimulus,
+    stem: String,
+}
+
+pub fn render(Render { script, out, repeats }: &Render) -> Result<Reply, Refusal> {
+    let opened = Opened::find(&script.script, &script.choices)?;
+    let out = out.clone().unwrap_or_else(|| opened.results_folder().join("stimuli"));
+    opened.study(|study| {
+        let items = items(study, repeats.get())?;
+        let index_name = |design: &Design| format!("{}-stimuli.csv", design.name());
+        let mut names: Vec<_> = items.iter().flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem))).collect();
+        names.extend(study.designs.iter().map(index_name));
+        let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::new(cost::KEPT_IN_TRIALS));
+        let bar = study.options.progress.bar("rendering", items.len());
+        try_map(&items, |item| write(item, &renderer, &folder).inspect(|()| bar.inc(1)).map_err(|error| item.design.in_trial(item.trial, error)))?;
+
+        let start = |item: &Item| 1e3 * seconds(item.stimulus.sounding().start);
+        for items in items.chunk_by(|a, b| std::ptr::eq(a.design, b.design)) {
+            let grid = &items[0].design.grid;
+            let header = [vec!["file".into()], csv::key_columns(grid), vec!["file_start_ms".into()]].concat();
+            let row = |item: &Item| [vec![json!(format!("{}.wav", item.stem))], grid.levels(item.trial).iter().flat_map(csv::values).collect(), vec![json!(start(item))]].concat();
+            folder.stream(&index_name(items[0].design), |file| csv::write(file, &header, items.iter().map(row)))?;
+        }
+        let entry = |item: &Item| {
+            let [wav, npy, svg] = EXTENSIONS.map(|extension| out.join(format!("{}.{extension}", item.stem)).display().to_string());
+            json!({ "experiment": item.design.name(), "trial": item.design.grid.describe(item.trial), "wav": wav, "npy": npy, "svg": svg })
+        };
+        let text = format!("Wrote {} with cochleagrams (.npy, .svg) to {}", counted(items.len(), "WAV file"), out.display());
+        Ok(Reply { text, json: items.iter().map(entry).collect(), status: Status::Done })
+    })
+}
+
+/// The first repeats of each condition.
+fn items<'a>(study: &'a Study, repeats: usize) -> Result<Vec<Item<'a>>, Diagnostic> {
+    study.need_experiment()?;
+    let mut items = Vec::new();
+    for design in &study.designs {
+        for (number, trial) in
+            (1..).zip((0..design.grid.size()).filter(|trial| trial % design.repeats() < repeats))
+        {
+            let Some(stimulus) = study.stimulus(design, trial)? else { continue };
+            let levels = design
+                .grid
+                .axes
+                .iter()
+                .zip(design.grid.levels(trial))
+                .map(|(axis, level)| format!("_{}={level}", axis.name));
+            let levels: String = levels
+                .collect::<String>()
+                .chars()
+                .filter(|c| c.is_ascii_alphanumeric() || "_=.-".contains(*c))
+                .take(100)
+                .collect();
+            items.push(Item {
+                design,
+                trial,
+                stimulus,
+                stem: format!("{}-{number:03}{levels}", design.name()),
+            });
+            ensure!(items.len() <= MOST_STIMULI, "there are more than {MOST_STIMULI} stimuli to write"; "render fewer conditions or repeats");
+        }
+    }
+    ensure!(!items.is_empty(), "the script plays nothing");
+    Ok(items)
+}
+
+fn write(
+    Item { design, trial, stimulus, stem }: &Item,
+    renderer: &Renderer,
+    folder: &Folder,
+) -> crate::error::Result<()> {
+    let audio = renderer.audio(&stimulus.signal, stimulus.sounding())?;
+    folder.write(&format!("{stem}.wav"), file::wav(&audio)?)?;
+    let ear = design.listeners[0].listener.architecture.ear;
+    let heard = ear.hear(&audio);
+    folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
+    folder.write(
+        &format!("{stem}.svg"),
+        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name(), design.grid.describe(*trial))),
+    )
+}

@@ -1,0 +1,119 @@
+//! `locx test`: claims, and tables against their snapshots.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::arguments::{Choices, Test};
+use super::run::claims_status;
+use super::script::Opened;
+use super::{Refusal, Reply, Status};
+use crate::error::{Error, Result, ensure};
+use crate::exec::write_atomically;
+use crate::report::snapshot::{self, Difference, Snapshot};
+use crate::report::{self};
+use crate::study::bundled;
+
+pub fn test(test: &Test) -> Result<Reply, Refusal> {
+    let mut replies = Vec::new();
+    for script in test.paths.iter().map(|path| scripts(path)).collect::<Result<Vec<_>>>()?.concat() {
+        replies.extend(one(&script, test).unwrap_or_else(|refusal| {
+            let json =
+                json!({ "script": script.to_string_lossy(), "passed": false, "errors": refusal.show() });
+            Some(Reply {
+                text: format!("{}: could not be run", script.display()),
+                json,
+                status: Status::Wrong,
+            })
+        }));
+    }
+    ensure!(!replies.is_empty(), "there is no script with an experiment to test"; "name one, as in `locx test precedence.loc`");
+    let passed = replies.iter().filter(|reply| reply.status == Status::Done).count();
+    let mut lines: Vec<_> = replies.iter().map(|reply| reply.text.clone()).collect();
+    lines.push(format!("{passed} passed, {} failed", replies.len() - passed));
+    let status = replies.iter().map(|reply| reply.status).max().unwrap_or(Status::Done);
+    Ok(Reply { text: lines.join("\n"), json: replies.into_iter().map(|reply| reply.json).collect(), status })
+}
+
+fn scripts(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let entries: Vec<_> = WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(visible)
+        .collect::<Result<_, _>>()
+        .map_err(Error::at("read", path))?;
+    Ok(entries
+        .into_iter()
+        .map(walkdir::DirEntry::into_path)
+        .filter(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("loc")))
+        .collect())
+}
+
+/// `None` for a module, which has nothing to run.
+fn one(script: &Path, Test { update, choices, .. }: &Test) -> Result<Option<Reply>, Refusal> {
+    let opened = Opened::find(script, choices)?;
+    ensure!(!(*update && opened.bundled), "a bundled script's snapshot cannot be updated");
+    opened.study(|study| {
+        if study.designs.is_empty() {
+            return Ok(None);
+        }
+        let outcomes = study.run(false)?;
+        let (now, mut status) = (Snapshot::of(&outcomes), claims_status(&outcomes));
+        let path = opened.request.script.folder.join("snapshots").join(format!("{}.json", opened.stem()));
+        let mut differences = Vec::new();
+        let verdict = if *choices != Choices::default() {
+            "not compared, since it is of the script's own settings"
+        } else if *update && status == Status::Done {
+            write_atomically(&path, |file| file.write_all(now.text().as_bytes()))?;
+            "updated"
+        } else if let Some(accepted) = accepted(&path, opened.bundled)? {
+            differences = now.differences(&accepted);
+            if differences.is_empty() { "matches" } else { "differs" }
+        } else {
+            "missing"
+        };
+        let mut lines: Vec<_> = outcomes.iter().flat_map(report::claims).collect();
+        lines.push(format!("snapshot {verdict}"));
+        if ["differs", "missing"].contains(&verdict) {
+            lines.extend(advice(&differences, status));
+            status = Status::Failed;
+        }
+        let name = &opened.request.script.name;
+        let text = format!("{name}: {}\n  {}", if status == Status::Done { "ok" } else { "FAILED" }, lines.join("\n  "));
+        let json = json!({ "script": name, "passed": status == Status::Done, "claims": report::claims_json(&outcomes), "snapshot": verdict, "differences": differences });
+        Ok(Some(Reply { text, json, status }))
+    })
+}
+
+fn accepted(path: &Path, is_bundled: bool) -> Result<Option<Snapshot>> {
+    let text = if is_bundled {
+        bundled::file(path).map(String::from)
+    } else {
+        path.exists().then(|| std::fs::read_to_string(path)).transpose().map_err(Error::at("read", path))?
+    };
+    text.map(|text| {
+        Snapshot::parse(&text)
+            .map_err(|error| error.within(path.display()).hint("`locx test --update` writes it afresh"))
+    })
+    .transpose()
+}
+
+fn advice(differences: &[Difference], claims: Status) -> Vec<String> {
+    let mut lines = if differences.is_empty() { Vec::new() } else { snapshot::lines(differences) };
+    lines.push(
+        if claims == Status::Done {
+            "If the tables are right, accept them with `--update`."
+        } else {
+            "`--update` accepts nothing while a claim fails."
+        }
+        .into(),
+    );
+    lines
+}

@@ -1,0 +1,93 @@
+//! Finds a listener's weights: built into locx, or trained by the user.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use include_dir::{Dir, include_dir};
+
+use super::Cache;
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::listener::{Label, Network, Provenance};
+use crate::plan::Listener;
+
+static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
+
+static BUILT_IN: LazyLock<Vec<(Label, &[u8])>> = LazyLock::new(|| {
+    WEIGHTS
+        .files()
+        .map(|file| (Label::read(file.contents()).expect("the embedded weights are sound"), file.contents()))
+        .collect()
+});
+
+/// One trained network.
+pub struct Member {
+    pub network: Network,
+    /// Of its file.
+    pub digest: Digest,
+    pub provenance: Provenance,
+}
+
+#[derive(Clone, Copy)]
+pub struct Roster<'a>(pub &'a Cache);
+
+impl Roster<'_> {
+    fn built_in(listener: &Listener, member: usize) -> Option<&'static [u8]> {
+        BUILT_IN
+            .iter()
+            .find(|(label, _)| label.member == member && listener.differences(label).is_empty())
+            .map(|found| found.1)
+    }
+
+    /// The members, counted from 1, that have no weights.
+    pub fn untrained(self, listener: &Listener) -> Vec<usize> {
+        (1..=listener.members)
+            .filter(|&member| {
+                Self::built_in(listener, member).is_none() && !self.0.weights_path(listener, member).exists()
+            })
+            .collect()
+    }
+
+    /// A member's weights file.
+    pub fn bytes(self, listener: &Listener, member: usize) -> Result<Cow<'static, [u8]>> {
+        let path = self.0.weights_path(listener, member);
+        Self::built_in(listener, member).map_or_else(
+            || std::fs::read(&path).map(Cow::Owned).map_err(Error::at("read", &path)),
+            |bytes| Ok(Cow::Borrowed(bytes)),
+        )
+    }
+
+    pub fn load(self, listener: &Listener, member: usize) -> Result<Member> {
+        let bytes = self.bytes(listener, member)?;
+        let read = || {
+            let label = Label::read(&bytes)?;
+            let differences = listener.differences(&label);
+            crate::error::ensure!(
+                differences.is_empty(),
+                "the weights are those of another listener, which differs in {}",
+                differences.join(" and ")
+            );
+            Ok(Member {
+                network: Network::load(listener.architecture.clone(), &bytes)?,
+                digest: Digest::of_bytes(&bytes),
+                provenance: label.provenance,
+            })
+        };
+        read().map_err(|error: Error| {
+            let error = error.within(self.0.weights_path(listener, member).display());
+            if error.hint.is_some() {
+                error
+            } else {
+                error.hint("move the file away, and train the listener again")
+            }
+        })
+    }
+
+    /// How a listener differs from the trained one that is most like it.
+    pub fn nearest_differences(self, listener: &Listener) -> Vec<String> {
+        let files = std::fs::read_dir(self.0.weights_folder()).into_iter().flatten().flatten();
+        let trained = files.filter_map(|file| Label::read(&std::fs::read(file.path()).ok()?).ok());
+        let labels = BUILT_IN.iter().map(|(label, _)| label.clone()).chain(trained);
+        labels.map(|label| listener.differences(&label)).min_by_key(Vec::len).unwrap_or_default()
+    }
+}

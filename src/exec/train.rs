@@ -1,0 +1,126 @@
+//! Trains a listener's members on shared batches, resumably.
+
+use std::time::{Duration, Instant};
+
+use super::{Cache, Progress, Renderer, try_map, write_atomically};
+use crate::acoustics::Direction;
+use crate::error::{Error, ensure};
+use crate::key::Key;
+use crate::listener::{Batch, Network, Trainer};
+use crate::plan::world::Example;
+use crate::plan::{Listener, cost};
+
+/// The most work that a kill can lose.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Lines of progress in a whole training.
+const REPORTS: usize = 20;
+
+/// Trains these members, counted from 1, and puts their weights in the cache. Returns the final loss.
+///
+/// Example `n` is the same whichever members hear it and whenever, so training alone, together
+/// or across a restart gives the same weights.
+pub fn train<E: From<Error> + Send>(
+    listener: &Listener,
+    members: &[usize],
+    example: impl Fn(usize) -> Result<Example, E> + Sync,
+    cache: &Cache,
+    progress: Progress,
+) -> Result<f32, E> {
+    let schedule = listener.training.schedule;
+    let mut trainers: Vec<_> =
+        members.iter().map(|&member| resume(listener, member, cache, progress)).collect();
+    let (first, steps) = (trainers.iter().map(|trainer| trainer.step).min().unwrap_or(0), schedule.steps());
+    let bar = progress
+        .bar(&format!("training {}", listener.name), steps * schedule.batch)
+        .with_position((first * schedule.batch) as u64);
+    bar.reset_eta();
+
+    let renderer = Renderer::new(cost::KEPT_IN_TRAINING);
+    let batch = |step: usize| {
+        let heard = try_map(step * schedule.batch..(step + 1) * schedule.batch, |index| {
+            let Example { audio, truth } = example(index)?;
+            let audio = renderer.audio(&audio, audio.extent()).map_err(|error| {
+                error.within(format!("training example {} of {}", index + 1, listener.name))
+            })?;
+            Ok::<_, E>((listener.architecture.ear.hear_ongoing(audio), truth))
+        })?;
+        let (cochleagrams, truths): (Vec<_>, Vec<Direction>) = heard.into_iter().unzip();
+        Ok::<_, E>((Batch::new(&cochleagrams), truths))
+    };
+
+    let (started, mut saved, mut loss) = (Instant::now(), None::<Instant>, f32::NAN);
+    let mut next = (first < steps).then(|| batch(first));
+    for step in first..steps {
+        let (batch_now, truths) = next.take().expect("the step before rendered it")?;
+        // Each member has a thread that hands its work to the pool, and the next batch fills the gaps.
+        // Inside the pool, a member could be made to wait under another's lock in burn.
+        let losses: Vec<f32> = std::thread::scope(|scope| {
+            let due = trainers.iter_mut().filter(|trainer| trainer.step == step);
+            let threads: Vec<_> =
+                due.map(|trainer| scope.spawn(|| trainer.learn(&batch_now, &truths))).collect();
+            next = (step + 1 < steps).then(|| batch(step + 1));
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        let latest = losses.iter().sum::<f32>() / losses.len() as f32;
+        ensure!(latest.is_finite(), "training of {} diverged at step {}", listener.name, step + 1; "lower `training.rate`");
+        loss =
+            if loss.is_nan() { latest } else { loss + (latest - loss) / (step - first + 1).min(50) as f32 };
+        bar.inc(schedule.batch as u64);
+        bar.set_message(format!("(loss {loss:.2})"));
+        if bar.is_hidden() && (step + 1) % steps.div_ceil(REPORTS) == 0 {
+            let left =
+                started.elapsed().as_secs_f64() * (steps - step - 1) as f64 / (step + 1 - first) as f64;
+            progress.say(format!(
+                "{}: {} of {} examples, loss {loss:.3}, {} left",
+                listener.name,
+                (step + 1) * schedule.batch,
+                steps * schedule.batch,
+                cost::duration(left)
+            ));
+        }
+        // The first checkpoint comes at once, to find out early if the cache cannot be written.
+        if saved.is_none_or(|saved| saved.elapsed() >= CHECKPOINT_INTERVAL) {
+            for (trainer, &member) in trainers.iter().zip(members) {
+                write_atomically(&cache.checkpoint_path(listener, member), |file| {
+                    file.write_all(&trainer.checkpoint(&listener.label(member)))
+                })?;
+            }
+            saved = Some(Instant::now());
+        }
+    }
+    for (trainer, &member) in trainers.iter().zip(members) {
+        write_atomically(&cache.weights_path(listener, member), |file| {
+            file.write_all(&trainer.network.save(&listener.label(member), steps))
+        })?;
+        // One that stays behind is never read again.
+        let _ = std::fs::remove_file(cache.checkpoint_path(listener, member));
+    }
+    Ok(loss)
+}
+
+fn resume(listener: &Listener, member: usize, cache: &Cache, progress: Progress) -> Trainer {
+    let (key, schedule) =
+        (Key::new(listener.training.seed).child("member").nth(member), listener.training.schedule);
+    let mut trainer = Trainer::new(
+        Network::random(listener.architecture.clone(), key.child("weights")),
+        schedule,
+        key.child("dropout"),
+    );
+    if let Ok(checkpoint) = std::fs::read(cache.checkpoint_path(listener, member)) {
+        progress.say(match trainer.resume(&checkpoint) {
+            Ok(()) => format!(
+                "{} {member}: resuming after {} examples",
+                listener.name,
+                trainer.step * schedule.batch
+            ),
+            Err(error) => {
+                format!("{} {member}: starting again, because in its checkpoint {error}", listener.name)
+            }
+        });
+    }
+    trainer
+}

@@ -1,0 +1,85 @@
+//! Which keys a value depends on, tracked as the evaluator's tables will have them.
+
+use std::sync::Arc;
+
+use super::{Checker, Typed};
+use crate::lang::types::Type;
+use crate::syntax::Diagnostic;
+use crate::syntax::tree::Name;
+
+/// A set of key names, in the order in which they were met.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Keys(Vec<Arc<str>>);
+
+impl Keys {
+    pub fn of<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
+        let mut keys = Self::default();
+        for name in names {
+            if !keys.has(name.as_ref()) {
+                keys.0.push(name.as_ref().into());
+            }
+        }
+        keys
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.iter().any(|key| key == name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|key| &**key)
+    }
+
+    pub fn and(&self, more: &Self) -> Self {
+        Self::of(self.iter().chain(more.iter()))
+    }
+
+    pub fn keeping(&self, keep: impl Fn(&str) -> bool) -> Self {
+        Self::of(self.iter().filter(|key| keep(key)))
+    }
+
+    pub fn listed(&self) -> String {
+        self.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// A mistake unless `name` is one of these.
+    pub fn need(&self, name: &Name) -> Result<(), Diagnostic> {
+        if self.has(&name.text) {
+            return Ok(());
+        }
+        let mistake = Diagnostic::new(name.span, format!("this value has no key `{name}`"));
+        Err(mistake.hint("a summary keeps only the keys that follow its `by`").suggest(
+            &name.text,
+            self.iter().filter(|key| crate::syntax::nearest(&name.text, &[key]).is_some()),
+        ))
+    }
+}
+
+impl Checker<'_> {
+    /// The dependencies of a value that is computed from these, row by row.
+    pub(super) fn joined<'t>(&self, kind: Type, parts: impl IntoIterator<Item = &'t Typed> + Clone) -> Typed {
+        let keyed = || parts.clone().into_iter().filter(|part| !part.keys.is_empty());
+        let summarised = |via: &str| keyed().any(|part| part.keys.has(via));
+        let keys = keyed().fold(Keys::default(), |keys, part| match &part.via {
+            Some(via) if summarised(via) => keys,
+            _ => keys.and(&part.keys),
+        });
+        let via = keyed()
+            .next()
+            .and_then(|first| first.via.clone())
+            .filter(|via| keyed().all(|part| part.via.as_ref() == Some(via)));
+        let analysed = parts.clone().into_iter().any(|part| part.analysed);
+        Typed { kind, keys: keys.keeping(|key| !self.implied(key, &keys)), analysed, via, bare: None }
+    }
+
+    fn implied(&self, key: &str, keys: &Keys) -> bool {
+        self.setting
+            .derived
+            .get(key)
+            .is_some_and(|origin| origin.iter().all(|source| keys.has(source) || self.implied(source, keys)))
+    }
+}

@@ -1,0 +1,283 @@
+//! Finds every mistake that does not depend on a value, before any work is done.
+//!
+//! The checker walks a script as the evaluator does, with types in place of values. It goes
+//! through a function's body at each call, and through both branches of an `if`.
+
+mod calls;
+mod experiment;
+mod expression;
+mod hints;
+mod keys;
+mod templates;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::program::{Global, Program};
+use super::scope::{Binding, Bound, Callable, Scope};
+use super::template::Template;
+use super::types::Type;
+use crate::analysis::{LISTENER, MEMBER};
+use crate::builtins::{Behaviour, Returns};
+use crate::syntax::tree::{Definition, Expr, Name, Statement};
+use crate::syntax::{Diagnostic, Span, nearest};
+use experiment::Setting;
+pub use experiment::{Layout, Pick};
+use keys::Keys;
+
+/// The most expressions that are visited, counting a function's body again at each call.
+const MOST_VISITS: usize = 1_000_000;
+
+/// The longest chain of definitions, calls and operators.
+pub(super) const DEEPEST: usize = 256;
+
+/// What is known of an expression.
+#[derive(Clone)]
+pub struct Typed {
+    pub kind: Type,
+    /// The keys that its value depends on.
+    pub keys: Keys,
+    /// Whether it needs more than one trial, or the listener's answers.
+    pub analysed: bool,
+    /// See [`crate::lang::value::Keyed::via`].
+    via: Option<Arc<str>>,
+    /// The bare numbers that it comes from, where a missing unit would go.
+    bare: Option<Expr>,
+}
+
+impl Typed {
+    fn constant(kind: Type) -> Self {
+        Self { kind, keys: Keys::default(), analysed: false, via: None, bare: None }
+    }
+
+    fn unknown() -> Self {
+        Self::constant(Type::Unknown)
+    }
+
+    /// Another type with the same dependencies.
+    fn retyped(&self, kind: Type) -> Self {
+        Self { kind, bare: None, ..self.clone() }
+    }
+}
+
+impl Bound for Typed {
+    fn is_function(&self) -> bool {
+        matches!(self.kind, Type::Function(_) | Type::Unknown)
+    }
+}
+
+/// What the evaluator needs from the checker.
+#[derive(Default)]
+pub struct Checked {
+    pub(super) experiments: HashMap<Arc<str>, Layout>,
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    mistakes: Vec<Diagnostic>,
+    globals: HashMap<Global, Typed>,
+    /// The definitions being checked, outermost first, with the place that led into each.
+    trail: Vec<(Span, Span)>,
+    setting: Setting,
+    checked: Checked,
+    visits: usize,
+    depth: usize,
+}
+
+/// Checks a script, the modules that it uses, and its settings.
+pub fn check(program: &Program) -> Result<Checked, Vec<Diagnostic>> {
+    let mut checker = Checker {
+        program,
+        mistakes: program.mistakes.clone(),
+        globals: HashMap::new(),
+        trail: Vec::new(),
+        setting: Setting::default(),
+        checked: Checked::default(),
+        visits: 0,
+        depth: 0,
+    };
+    for global in (program.main..program.modules.len()).flat_map(|module| program.globals(module)) {
+        let item = program.item(global);
+        let typed = checker.global(global, item.name.span);
+        match &item.definition {
+            Definition::Experiment(experiment) if global.module == program.main => {
+                checker.experiment(experiment)
+            }
+            Definition::Experiment(_) => checker.complain(
+                Diagnostic::new(item.name.span, "an experiment cannot be in a module")
+                    .hint("move it into the script that is run"),
+            ),
+            _ => checker.whole(&typed, item.name.span),
+        }
+    }
+    let mut mistakes = checker.mistakes;
+    mistakes.sort_by_key(|mistake| mistake.place(&program.sources));
+    if mistakes.is_empty() { Ok(checker.checked) } else { Err(mistakes) }
+}
+
+impl Checker<'_> {
+    fn complain(&mut self, mut mistake: Diagnostic) {
+        let standard = |span: Span| self.program.sources[span.source].standard;
+        if mistake.labels.first().is_some_and(|(cause, _)| standard(*cause)) {
+            let entry = self.trail.iter().rev().map(|step| step.1).find(|&span| !standard(span));
+            mistake.labels.extend(entry.map(|span| (span, "this leads to the mistake".into())));
+        }
+        let place = mistake.place(&self.program.sources);
+        let repeated = |known: &Diagnostic| {
+            known.error.message == mistake.error.message && known.place(&self.program.sources) == place
+        };
+        if self.mistakes.len() < 100 && !self.mistakes.iter().any(repeated) {
+            self.mistakes.push(mistake);
+        }
+    }
+
+    fn fail(&mut self, mistake: Diagnostic) -> Typed {
+        self.complain(mistake);
+        Typed::unknown()
+    }
+
+    /// Whether the checker may go further. Past a limit it says so once.
+    fn within_limits(&mut self, span: Span) -> bool {
+        if self.visits == MOST_VISITS || (self.depth > DEEPEST && self.visits < MOST_VISITS) {
+            self.visits = MOST_VISITS;
+            self.complain(Diagnostic::new(span, format!("the script is too elaborate here: the limit is {MOST_VISITS} steps, nested at most {DEEPEST} deep")));
+        }
+        self.visits += 1;
+        self.visits <= MOST_VISITS
+    }
+
+    /// Checks the definition at `definition`, which `reference` leads to, unless that is circular.
+    fn enter(
+        &mut self,
+        name: &str,
+        definition: Span,
+        reference: Span,
+        work: impl FnOnce(&mut Self) -> Typed,
+    ) -> Typed {
+        if self.trail.iter().any(|step| step.0 == definition) {
+            let mistake = Diagnostic::new(reference, format!("`{name}` is defined in terms of itself"));
+            return self
+                .fail(mistake.hint("there is no recursion; for repetition, write `[item for i in 1 .. n]`"));
+        }
+        self.trail.push((definition, reference));
+        let typed = work(self);
+        self.trail.pop();
+        typed
+    }
+
+    fn global(&mut self, global: Global, reference: Span) -> Typed {
+        if let Some(known) = self.globals.get(&global) {
+            return known.clone();
+        }
+        let (item, scope) = (self.program.item(global), Scope::of_module(global.module));
+        let outer = std::mem::take(&mut self.setting);
+        let typed = self.enter(&item.name.text, item.name.span, reference, |this| match &item.definition {
+            Definition::Let(value) => this.expression(value, &scope),
+            Definition::Param(default) => {
+                let usual = this.expression(default, &scope);
+                let Some(given) = this.program.settings.get(&global) else { return usual };
+                let typed = this.expression(given, &Scope::of_module(this.program.main));
+                match usual.kind.unify(&typed.kind) {
+                    Some(_) => typed,
+                    None => this.mismatch(
+                        &format!("`{}`", item.name),
+                        &usual.kind.describe(),
+                        &usual.kind,
+                        &typed,
+                        given,
+                    ),
+                }
+            }
+            Definition::Function(function) => {
+                Typed::constant(Type::Function(vec![Arc::new(Callable::Script(function.clone(), scope))]))
+            }
+            Definition::Template(kind, fields) => match Template::new(*kind, &item.name, fields, &scope) {
+                Ok(template) => Typed::constant(Type::Template(vec![Arc::new(template)])),
+                Err(mistake) => this.fail(mistake),
+            },
+            Definition::Experiment(experiment) => Typed::constant(Type::Experiment(experiment.clone())),
+        });
+        self.setting = outer;
+        self.globals.insert(global, typed.clone());
+        typed
+    }
+
+    /// Checks the parts of a value that are otherwise checked only when they are used.
+    fn whole(&mut self, typed: &Typed, span: Span) {
+        match &typed.kind {
+            Type::Template(templates) => {
+                templates.iter().for_each(|template| drop(self.template(template, span)))
+            }
+            Type::Function(functions) => functions.iter().for_each(|function| self.uncalled(function)),
+            _ => {}
+        }
+    }
+
+    fn resolve(&self, name: &str, scope: &Scope<Typed>, calling: bool) -> Option<Binding<Typed>> {
+        let is_function = |index: usize| {
+            self.setting.statements.get(index).is_some_and(|typed| matches!(typed.kind, Type::Function(_)))
+        };
+        scope.resolve(self.program, name, calling, is_function)
+    }
+
+    fn name(&mut self, name: &Name, scope: &Scope<Typed>, calling: bool) -> Typed {
+        match self.resolve(&name.text, scope, calling) {
+            Some(Binding::Local(typed)) => typed,
+            Some(Binding::Statement(_, index)) => self.setting.statements[index].clone(),
+            Some(Binding::Counter(counter)) => Typed {
+                keys: Keys::of([counter]),
+                analysed: counter == MEMBER,
+                ..Typed::constant(Type::Number(crate::quantity::Dimension::Plain))
+            },
+            Some(Binding::Sibling(template, index)) => self.field(&template, index, name.span),
+            Some(Binding::Global(global)) => self.global(global, name.span),
+            Some(Binding::Builtin(builtin)) => {
+                Typed::constant(match (&builtin.behaviour, &builtin.returns) {
+                    (Behaviour::Constant(_), Returns::Always(kind)) => kind.example(),
+                    _ => Type::Function(vec![Arc::new(Callable::Builtin(builtin))]),
+                })
+            }
+            None => {
+                let module = &self.program.modules[scope.module];
+                let excused = name.text.is_empty()
+                    || module.broken
+                    || module.script.unread.iter().any(|word| **word == *name.text);
+                if excused { Typed::unknown() } else { self.fail(self.unknown_name(name, scope, calling)) }
+            }
+        }
+    }
+
+    fn unknown_name(&self, name: &Name, scope: &Scope<Typed>, calling: bool) -> Diagnostic {
+        if calling && self.resolve(&name.text, scope, false).is_some() {
+            return Diagnostic::new(name.span, format!("`{name}` is not a function"))
+                .hint("leave out the brackets, or define a function with `fn`");
+        }
+        let mistake = Diagnostic::new(name.span, format!("nothing is called `{name}`"));
+        let mut later = scope
+            .experiment
+            .iter()
+            .flat_map(|(experiment, visible)| &experiment.statements[*visible..])
+            .filter_map(Statement::name);
+        let import = |name: &str| {
+            self.program
+                .standard(name)
+                .map(|global| format!("`use {}`", self.program.modules[global.module].name))
+        };
+        let standard: Vec<_> = self.program.modules[self.program.main - 1].names.keys().collect();
+        if let Some(definition) = later.find(|found| found.text == name.text) {
+            mistake.also(definition.span, "it is defined here").hint("define it before it is used")
+        } else if let Some(import) = import(&name.text) {
+            mistake.hint(format!("add {import} at the top of the script"))
+        } else if &*name.text == LISTENER {
+            mistake.hint("name the listeners first, as in `vary listener in [natural]`")
+        } else if let Some(near) = nearest(&name.text, &scope.names(self.program)) {
+            mistake.hint(format!("did you mean `{near}`?"))
+        } else if let Some((near, import)) =
+            nearest(&name.text, &standard).and_then(|near| Some((near, import(near)?)))
+        {
+            mistake.hint(format!("did you mean `{near}`? It needs {import}"))
+        } else {
+            mistake.hint("`locx list` shows everything that is built in")
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What a world and a listener must hold.
+
+use std::sync::Arc;
+
+use super::keys::Keys;
+use super::{Checker, Typed};
+use crate::lang::scope::Scope;
+use crate::lang::template::{self, Composite, Template, WORLD_FIELDS, Walker};
+use crate::lang::types::{Accepts, Kind, Type};
+use crate::plan::TRAINING_SETTINGS;
+use crate::quantity::Dimension;
+use crate::syntax::tree::{Expr, Form, TemplateKind};
+use crate::syntax::{Diagnostic, Span, nearest};
+
+/// Each field, what it takes, and whether it must be there.
+const WORLD: [(&str, Accepts, bool); 6] = [
+    ("source", Accepts::Is(Kind::Scene), true),
+    ("room", Accepts::Is(Kind::Room), false),
+    ("ears", Accepts::Is(Kind::Ears), false),
+    ("noise", Accepts::OneOf(&[Accepts::Is(Kind::Scene), Accepts::Is(Kind::None)]), false),
+    ("snr", Accepts::Number(Dimension::Gain), false),
+    ("duration", Accepts::Number(Dimension::Time), true),
+];
+
+const LISTENER: [(&str, Accepts, bool); 5] = [
+    ("ear", Accepts::Is(Kind::Cochlea), true),
+    ("network", Accepts::List(&Accepts::Is(Kind::Layer)), true),
+    ("head", Accepts::Is(Kind::Head), true),
+    ("training", Accepts::Anything, true),
+    ("members", Accepts::Number(Dimension::Plain), false),
+];
+
+impl Walker for Checker<'_> {
+    type Value = Typed;
+
+    fn evaluate(&mut self, expression: &Expr, scope: &Scope<Typed>) -> Result<Typed, Diagnostic> {
+        Ok(self.expression(expression, scope))
+    }
+
+    fn open(typed: &Typed) -> Option<Composite<Typed>> {
+        match &typed.kind {
+            Type::Record(fields) => Some(Composite::Record(
+                fields.iter().map(|(name, kind)| (name.clone(), typed.retyped(kind.clone()))).collect(),
+            )),
+            Type::Template(templates) => Some(Composite::Templates(templates.clone())),
+            _ => None,
+        }
+    }
+
+    fn close(&mut self, composite: Composite<Typed>) -> Result<Typed, Diagnostic> {
+        Ok(match composite {
+            Composite::Record(fields) => {
+                let kinds = fields.iter().map(|(name, typed)| (name.clone(), typed.kind.clone())).collect();
+                self.joined(Type::Record(Arc::new(kinds)), fields.iter().map(|field| &field.1))
+            }
+            Composite::Templates(templates) => Typed::constant(Type::Template(templates)),
+        })
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn field(&mut self, template: &Arc<Template<Typed>>, index: usize, reference: Span) -> Typed {
+        // A world's draws are made trial by trial, even when an analysis reads them.
+        let drew = self.setting.drew;
+        let typed = self.enter(&template.fields[index].0, template.latest(index).span, reference, |this| {
+            template::field(this, template, index).unwrap_or_else(|mistake| this.fail(mistake))
+        });
+        self.setting.drew = drew;
+        typed
+    }
+
+    /// Checks every field, and gives what they depend on together.
+    pub(super) fn template(&mut self, template: &Arc<Template<Typed>>, reference: Span) -> Typed {
+        let fields: Vec<_> =
+            (0..template.fields.len()).map(|index| self.field(template, index, reference)).collect();
+        let schema: &[_] = if template.kind == TemplateKind::World { &WORLD } else { &LISTENER };
+        let has_noise = template.position("noise").is_some_and(|index| fields[index].kind.is(Kind::Scene));
+        let mut parts = fields.clone();
+        for &(name, accepts, required) in schema {
+            match template.position(name) {
+                Some(index) if name == "training" => {
+                    parts.push(self.training(&fields[index], template.latest(index)))
+                }
+                Some(index) => {
+                    drop(self.require(&format!("`{name}`"), accepts, &fields[index], template.latest(index)))
+                }
+                None if (required || (name == "snr" && has_noise))
+                    && self.program.modules[template.span.source.min(self.program.main)]
+                        .script
+                        .unread
+                        .is_empty() =>
+                {
+                    let mistake = Diagnostic::new(
+                        template.span,
+                        format!("{} needs the field `{name}`", template.kind.describe()),
+                    );
+                    self.complain(mistake.hint(format!(
+                        "add `{name}:` with {}",
+                        if name == "training" {
+                            "its `world` and `examples`".into()
+                        } else {
+                            accepts.describe()
+                        }
+                    )));
+                }
+                None => {}
+            }
+        }
+        self.unused_fields(template);
+        self.joined(Type::Unknown, &parts)
+    }
+
+    /// A field that neither locx nor another field reads, and that looks like one of locx's, is a slip.
+    fn unused_fields(&mut self, template: &Template<Typed>) {
+        let mut read = Vec::new();
+        for change in template.fields.iter().flat_map(|field| &field.1) {
+            change.value.walk(&mut |part| read.extend(part.name().map(|name| name.text.clone())));
+        }
+        for (index, name) in template
+            .names()
+            .enumerate()
+            .filter(|(_, name)| template.kind == TemplateKind::World && !read.contains(name))
+        {
+            if let Some(near) = nearest(&name, &WORLD_FIELDS).filter(|near| template.position(near).is_none())
+            {
+                self.complain(
+                    Diagnostic::new(template.latest(index).span, format!("nothing reads the field `{name}`"))
+                        .hint(format!("did you mean `{near}`?")),
+                );
+            }
+        }
+    }
+
+    fn training(&mut self, training: &Typed, written: &Expr) -> Typed {
+        let Type::Record(fields) = &training.kind else {
+            return if training.kind.is_unknown() {
+                Typed::unknown()
+            } else {
+                self.mismatch(
+                    "`training`",
+                    "a record with its `world` and `examples`",
+                    &Type::Unknown,
+                    training,
+                    written,
+                )
+            };
+        };
+        let mut world = Typed::unknown();
+        for (name, kind) in fields.iter() {
+            let own = if let Form::Record(fields) = &written.form {
+                fields.iter().find(|field| field.path[0].text == *name)
+            } else {
+                None
+            };
+            let (written, subject) =
+                (own.map_or(written, |field| &field.value), format!("`training.{name}`"));
+            match (TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name), kind) {
+                (Some(setting), _) => drop(self.require(
+                    &subject,
+                    Accepts::Number(setting.dimension),
+                    &training.retyped(kind.clone()),
+                    written,
+                )),
+                (None, _) if &**name != "world" => {
+                    let known = TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world"]);
+                    self.complain(
+                        Diagnostic::new(written.span, format!("training has no setting `{name}`"))
+                            .suggest(name, known),
+                    );
+                }
+                (None, Type::Template(worlds)) if worlds[0].kind == TemplateKind::World => {
+                    // A training world is drawn for each example, not for each trial.
+                    let draws = std::mem::replace(&mut self.setting.draw_keys, Keys::default());
+                    let parts: Vec<_> =
+                        worlds.iter().map(|world| self.template(world, written.span)).collect();
+                    (world, self.setting.draw_keys) = (self.joined(Type::Unknown, &parts), draws);
+                }
+                (None, _) => drop(self.require(
+                    &subject,
+                    Accepts::Template(TemplateKind::World),
+                    &training.retyped(kind.clone()),
+                    written,
+                )),
+            }
+        }
+        for name in ["world", "examples"]
+            .into_iter()
+            .filter(|&name| !fields.iter().any(|field| nearest(&field.0, &[name]).is_some()))
+        {
+            self.complain(Diagnostic::new(written.span, format!("training needs its `{name}`")));
+        }
+        world
+    }
+}

@@ -1,0 +1,130 @@
+//! Calls, to a script's functions and to built-ins.
+
+use std::sync::Arc;
+
+use super::keyed::{self, lift};
+use super::{Outcome, Walk};
+use crate::builtins::{Behaviour, Builtin, Call};
+use crate::error::Error;
+use crate::key::Key;
+use crate::lang::scope::{Callable, Scope};
+use crate::lang::types::Accepts;
+use crate::lang::value::Value;
+use crate::syntax::Diagnostic;
+use crate::syntax::tree::{Argument, Expr, Form, Name};
+
+impl Walk<'_> {
+    pub(super) fn call(
+        &mut self,
+        name: &Name,
+        arguments: &[Argument],
+        ordinal: usize,
+        scope: &Scope<Value>,
+    ) -> Outcome {
+        let callee: Arc<Callable<Value>> = self.name(name, scope, true)?.get().map_err(|_| {
+            Error::new("in an analysis, a function cannot differ from row to row")
+                .hint("call it in a `let` before `ask`")
+        })?;
+        let bound = callee.bind(arguments, name.span)?;
+        let outer = self.path;
+        let path = || outer.child(&*name.text).nth(ordinal);
+        match &*callee {
+            Callable::Builtin(builtin) => {
+                self.builtin(builtin, &bound, &path, scope).map_err(|mistake| mistake.at(name.span))
+            }
+            Callable::Script(function, home) => {
+                let (mut inner, path) = (home.clone(), path());
+                for ((parameter, default), argument) in function.parameters.iter().zip(bound) {
+                    let value = match (argument, default) {
+                        (Some(argument), _) => self.expression(argument, scope)?,
+                        (None, Some(default)) => {
+                            self.along(path.child(&*parameter.text), |walk| walk.expression(default, &inner))?
+                        }
+                        (None, None) => Value::None,
+                    };
+                    inner = inner.with(parameter, value);
+                }
+                self.along(path, |walk| walk.expression(&function.body, &inner))
+            }
+        }
+    }
+
+    fn builtin(
+        &mut self,
+        builtin: &Builtin,
+        bound: &[Option<&Expr>],
+        path: &dyn Fn() -> Key,
+        scope: &Scope<Value>,
+    ) -> Outcome {
+        let mut arguments = Vec::with_capacity(bound.len());
+        for (parameter, argument) in builtin.parameters.iter().zip(bound) {
+            arguments.push(match (argument, parameter.accepts) {
+                (Some(argument), Accepts::Key) => key_names(argument),
+                (Some(argument), _) => self.expression(argument, scope)?,
+                (None, _) => {
+                    let value = parameter.default.map_or(Value::None, |default| default());
+                    if let (Some(defaults), false) = (&mut self.defaults, matches!(value, Value::None)) {
+                        defaults.insert(format!("{}({}: {value})", builtin.name, parameter.name));
+                    }
+                    value
+                }
+            });
+        }
+        let (interpreter, map, draws) = (self.interpreter, self.map, self.draws);
+        let run = |work: fn(&Call) -> crate::error::Result<Value>, key: Key| {
+            lift(&arguments, |arguments| {
+                for ((parameter, argument), written) in builtin.parameters.iter().zip(arguments).zip(bound) {
+                    parameter.admit(argument).map_err(|error| {
+                        written
+                            .iter()
+                            .fold(Diagnostic::from(error), |mistake, written| mistake.at(written.span))
+                    })?;
+                }
+                // A path is relative to the file that it is written in.
+                let source = bound.first().copied().flatten().map_or(scope.module, |first| first.span.source);
+                Ok(work(&Call {
+                    arguments,
+                    key,
+                    map,
+                    inputs: &interpreter.inputs,
+                    folder: &interpreter.program.sources[source].folder,
+                })?)
+            })
+        };
+        match builtin.behaviour {
+            Behaviour::Plain(work) | Behaviour::Readout(work) => run(work, draws),
+            Behaviour::Draw(work) => run(work, draws.join(path())),
+            Behaviour::Constant(make) => Ok(make()?),
+            Behaviour::Filter => keyed::filter(&arguments[0], &arguments[1]),
+            Behaviour::Summary(summarise) if builtin.is_pairwise(bound) => {
+                lift(&arguments[..2], |pair| Ok(summarise(pair)?))
+            }
+            Behaviour::Summary(summarise) => {
+                keyed::summary(&arguments[0], self.by.as_deref(), &arguments[arguments.len() - 1], summarise)
+            }
+            Behaviour::Figure(mark) => {
+                let name = bound[0].and_then(|table| table.name()).map_or("value", |name| &name.text);
+                keyed::figure(
+                    mark,
+                    name,
+                    &Call {
+                        arguments: &arguments,
+                        key: draws,
+                        map,
+                        inputs: &interpreter.inputs,
+                        folder: "".as_ref(),
+                    },
+                )
+            }
+        }
+    }
+}
+
+/// The names in an argument that names keys, as a list of texts.
+fn key_names(argument: &Expr) -> Value {
+    let items =
+        if let Form::List(items) = &argument.form { &items[..] } else { std::slice::from_ref(argument) };
+    Value::List(
+        items.iter().filter_map(|item| item.name()).map(|name| Value::Text(name.text.clone())).collect(),
+    )
+}

@@ -1,0 +1,90 @@
+//! Turns a listener's definition into a job that can be trained and run.
+
+use std::sync::Arc;
+
+use super::{Interpreter, Outcome, Stage};
+use crate::acoustics::Direction;
+use crate::error::ensure;
+use crate::key::Key;
+use crate::lang::template::{Fields, Template};
+use crate::lang::value::Value;
+use crate::listener::{Architecture, Recipe};
+use crate::plan::{Listener, TRAINING_SETTINGS, Training};
+use crate::syntax::tree::TemplateKind;
+
+const MOST_MEMBERS: f64 = 2000.0;
+
+/// A listener, with the world that it grows up in.
+#[derive(Clone)]
+pub struct Cast {
+    pub listener: Listener,
+    /// Where it was defined or last changed.
+    pub span: crate::syntax::Span,
+    pub(super) world: Arc<Template<Value>>,
+}
+
+impl Value {
+    pub fn is_listener(&self) -> bool {
+        matches!(self, Self::Template(template) if template.kind == TemplateKind::Listener)
+    }
+}
+
+impl Interpreter<'_> {
+    pub fn cast(&self, listener: &Value) -> Outcome<Cast> {
+        let template: Arc<Template<Value>> = listener.get()?;
+        self.resolve_listener(&template).map_err(|mistake| mistake.at(template.span))
+    }
+
+    fn resolve_listener(&self, template: &Arc<Template<Value>>) -> Outcome<Cast> {
+        // A listener is the same whatever the seed of the trials.
+        let mut walk = self.walk(Stage::Constant, Key::new(0));
+        let span_of =
+            |name: &str| template.position(name).map_or(template.span, |index| template.latest(index).span);
+        let at = |name: &'static str| {
+            move |error| crate::syntax::Diagnostic::from(error).at(span_of(name)).also(template.span, "")
+        };
+        let head: Arc<[Direction]> = walk.required_field(template, "head")?;
+        let architecture = Architecture::new(
+            walk.required_field(template, "ear")?,
+            walk.required_field(template, "network")?,
+            head.to_vec(),
+        )
+        .map_err(at("network"))?;
+        let members: f64 = walk.named_field(template, "members")?.unwrap_or(1.0);
+        ensure!(
+            members.fract() == 0.0 && (1.0..=MOST_MEMBERS).contains(&members),
+            "`members` must be a whole number from 1 to {MOST_MEMBERS}, and this is {members}"
+        );
+
+        let fields: Arc<Fields<Value>> = walk.required_field(template, "training")?;
+        let given = |name: &str| {
+            fields.iter().find(|field| &*field.0 == name).map_or(Value::None, |field| field.1.clone())
+        };
+        let world: Arc<Template<Value>> = given("world").get()?;
+        let mut recipe = Recipe::new();
+        let mut settings = [0.0; TRAINING_SETTINGS.len()];
+        for (setting, value) in TRAINING_SETTINGS.iter().zip(&mut settings) {
+            *value = setting.admit(given(setting.name).get()?).map_err(at("training"))?;
+            recipe.insert(format!("training.{}", setting.name), setting.dimension.of(*value).to_string());
+        }
+        for (index, name) in world.names().enumerate() {
+            recipe.insert(format!("training.world.{name}"), walk.field_recipe(&world, index)?);
+        }
+        let duration = walk.duration(&world).map_err(|mistake| mistake.at(world.span))?;
+        let shortest = architecture.shortest();
+        ensure!(
+            duration >= shortest,
+            "the network needs at least {:.0} ms of sound, and its world's `duration` is {:.0} ms",
+            shortest * 1e3,
+            duration * 1e3
+        );
+        let listener = Listener {
+            name: template.name.to_string(),
+            architecture: Arc::new(architecture),
+            members: members as usize,
+            training: Training::new(settings, duration),
+            recipe,
+        };
+        Ok(Cast { listener, span: template.span, world })
+    }
+}

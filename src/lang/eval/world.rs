@@ -1,0 +1,94 @@
+//! Draws scenes from a world, for trials and for training.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::{Cast, Interpreter, Outcome, Stage, Walk};
+use crate::acoustics::{Ears, Room};
+use crate::ear::MARGIN;
+use crate::error::ensure;
+use crate::key::Key;
+use crate::lang::template::Template;
+use crate::lang::value::Value;
+use crate::plan::world::{Example, Staged, in_background};
+use crate::plan::{LONGEST_STIMULUS, Signal, Step};
+
+/// The fields that fix a source's room response, and that training draws from a pool.
+pub(super) const POOLED_FIELDS: [&str; 3] = ["room", "direction", "distance"];
+
+/// The ramps on a scene that a trial plays, in seconds, so that it does not start with a click.
+const FADE: f64 = 0.01;
+
+type World = Arc<Template<Value>>;
+
+impl Walk<'_> {
+    /// The scene in one of a world's fields, if it has one.
+    fn staged(&mut self, world: &World, field: &str) -> Outcome<Option<Staged>> {
+        let Some(scene) = self.named_field(world, field)? else { return Ok(None) };
+        let room = self.named_field(world, "room")?.unwrap_or_else(|| Arc::new(Room::FreeField));
+        Ok(Some(Staged { scene, room, ears: self.named_field(world, "ears")?.unwrap_or_else(Ears::kemar) }))
+    }
+
+    fn source(&mut self, world: &World) -> Outcome<Staged> {
+        Ok(self
+            .staged(world, "source")?
+            .ok_or_else(|| crate::error::Error::new("a world needs a `source`"))?)
+    }
+
+    pub(super) fn duration(&mut self, world: &World) -> Outcome<f64> {
+        let duration: f64 = self.required_field(world, "duration")?;
+        ensure!(
+            (2.0 * FADE..=LONGEST_STIMULUS / 2.0).contains(&duration),
+            "a world's `duration` must be from 20 ms to {} s, and this is {duration} s",
+            LONGEST_STIMULUS / 2.0
+        );
+        Ok(duration)
+    }
+
+    /// `source`, over a background if there is one.
+    fn mixed(&mut self, world: &World, source: Signal, background: Option<Signal>) -> Outcome<Signal> {
+        let Some(background) = background else { return Ok(source) };
+        let snr: f64 = self.required_field(world, "snr")?;
+        ensure!(snr.abs() <= 200.0, "a world's `snr` must be within 200 dB of zero, and this is {snr} dB");
+        Ok(in_background(source, background, snr, self.draws.child("mix"))?)
+    }
+
+    /// What the ears receive when a trial plays a world.
+    pub(super) fn scene(&mut self, world: &World) -> Outcome<Signal> {
+        let duration = self.duration(world)?;
+        let source = self.source(world)?.source(duration, self.draws.child("source"))?;
+        let background = self
+            .staged(world, "noise")?
+            .map(|noise| noise.background(duration, self.draws.child("noise")))
+            .transpose()?;
+        Ok(Signal::new(Step::Ramp { input: self.mixed(world, source, background)?, rise: FADE })?)
+    }
+}
+
+impl Interpreter<'_> {
+    /// One of a listener's training examples. Its background comes from a room of its own,
+    /// as in Francl & McDermott (2022), which lets many examples share it.
+    pub fn example(&self, Cast { listener, world, .. }: &Cast, index: usize) -> Outcome<Example> {
+        let (training, root) = (&listener.training, Key::new(listener.training.seed).child("training"));
+        let key = root.nth(index);
+        let from_pool =
+            |pool: &str, size: usize| root.child(pool).nth(key.child(pool).generator().random_range(0..size));
+        let draw = || {
+            let duration = training.duration + 2.0 * MARGIN;
+            let mut walk = Walk {
+                pooled: Some(from_pool("responses", training.responses)),
+                ..self.walk(Stage::Constant, key)
+            };
+            let staged = walk.source(world)?;
+            let entry = from_pool("backgrounds", training.backgrounds);
+            let noise = self.walk(Stage::Constant, entry).staged(world, "noise")?;
+            let background = noise.map(|noise| noise.pooled_background(duration, entry)).transpose()?;
+            let audio = walk.mixed(world, staged.source(duration, key.child("source"))?, background)?;
+            Outcome::Ok(Example { audio, truth: listener.admit(staged.scene.direction()?)? })
+        };
+        draw().map_err(|mistake| {
+            mistake.at(world.span).within(format!("training example {} of {}", index + 1, listener.name))
+        })
+    }
+}

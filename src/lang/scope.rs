@@ -1,0 +1,200 @@
+//! What names mean at one place in a script. The checker binds types and the evaluator values.
+
+use std::sync::Arc;
+
+use super::program::{Global, Program};
+use super::template::Template;
+use crate::analysis::{MEMBER, REPEAT};
+use crate::builtins::{self, Behaviour, Builtin};
+use crate::syntax::tree::{Argument, Definition, Experiment, Expr, Function, Name, Statement};
+use crate::syntax::{Diagnostic, Span};
+
+#[derive(Clone)]
+pub struct Scope<T> {
+    pub module: usize,
+    /// The experiment, and how many of its statements come before this place.
+    pub experiment: Option<(Arc<Experiment>, usize)>,
+    /// The world or listener, and which of its fields this place is in.
+    pub template: Option<(Arc<Template<T>>, usize)>,
+    locals: Option<Arc<Local<T>>>,
+}
+
+struct Local<T> {
+    name: Arc<str>,
+    value: T,
+    outer: Option<Arc<Local<T>>>,
+}
+
+pub enum Binding<T> {
+    Local(T),
+    Statement(Arc<Experiment>, usize),
+    /// `repeat` or `member`.
+    Counter(&'static str),
+    Sibling(Arc<Template<T>>, usize),
+    Global(Global),
+    Builtin(&'static Builtin),
+}
+
+pub enum Callable<T> {
+    Builtin(&'static Builtin),
+    Script(Arc<Function>, Scope<T>),
+}
+
+/// What a scope binds names to.
+pub trait Bound: Clone {
+    fn is_function(&self) -> bool;
+}
+
+impl<T: Bound> Scope<T> {
+    pub fn of_module(module: usize) -> Self {
+        Self { module, experiment: None, template: None, locals: None }
+    }
+
+    /// The scope of an experiment's statement.
+    pub fn of_statement(module: usize, experiment: &Arc<Experiment>, index: usize) -> Self {
+        Self { experiment: Some((experiment.clone(), index)), ..Self::of_module(module) }
+    }
+
+    pub fn with(&self, name: &Name, value: T) -> Self {
+        Self {
+            locals: Some(Arc::new(Local { name: name.text.clone(), value, outer: self.locals.clone() })),
+            ..self.clone()
+        }
+    }
+
+    fn locals(&self) -> impl Iterator<Item = &Local<T>> {
+        std::iter::successors(self.locals.as_deref(), |local| local.outer.as_deref())
+    }
+
+    pub fn has_locals(&self) -> bool {
+        self.locals.is_some()
+    }
+
+    /// The innermost meaning of a name. A call passes over what is not a function,
+    /// so that `delay(delay)` and `noise: noise(1 s)` mean what they seem to.
+    pub fn resolve(
+        &self,
+        program: &Program,
+        name: &str,
+        calling: bool,
+        statement_is_function: impl Fn(usize) -> bool,
+    ) -> Option<Binding<T>> {
+        if let Some(local) =
+            self.locals().find(|local| &*local.name == name && (!calling || local.value.is_function()))
+        {
+            return Some(Binding::Local(local.value.clone()));
+        }
+        if let Some((experiment, visible)) = &self.experiment {
+            let named = |statement: &Statement| statement.name().is_some_and(|found| &*found.text == name);
+            if let Some(index) = experiment.statements[..*visible]
+                .iter()
+                .position(named)
+                .filter(|&index| !calling || statement_is_function(index))
+            {
+                return Some(Binding::Statement(experiment.clone(), index));
+            }
+            if let Some(counter) = [REPEAT, MEMBER].into_iter().find(|counter| *counter == name && !calling) {
+                return Some(Binding::Counter(counter));
+            }
+        }
+        if let Some((template, own)) = &self.template
+            && let Some(index) = template.position(name).filter(|index| index != own && !calling)
+        {
+            return Some(Binding::Sibling(template.clone(), index));
+        }
+        let callable =
+            |global: &Global| !calling || matches!(program.item(*global).definition, Definition::Function(_));
+        let standard = || program.modules[0].names.get(name).copied();
+        let global = program.modules[self.module]
+            .names
+            .get(name)
+            .copied()
+            .filter(callable)
+            .or_else(|| standard().filter(callable));
+        let builtin = || {
+            builtins::find(name)
+                .filter(|builtin| !calling || !matches!(builtin.behaviour, Behaviour::Constant(_)))
+        };
+        global.map(Binding::Global).or_else(|| builtin().map(Binding::Builtin))
+    }
+
+    /// Every name that can be used here.
+    pub fn names(&self, program: &Program) -> Vec<Arc<str>> {
+        let mut names: Vec<Arc<str>> = self.locals().map(|local| local.name.clone()).collect();
+        if let Some((experiment, visible)) = &self.experiment {
+            names.extend(
+                experiment.statements[..*visible]
+                    .iter()
+                    .filter_map(Statement::name)
+                    .map(|name| name.text.clone()),
+            );
+        }
+        names.extend(self.template.iter().flat_map(|(template, _)| template.names()));
+        names.extend(program.modules[self.module].names.keys().cloned());
+        names.extend(builtins::all().map(|builtin| builtin.name.into()));
+        names
+    }
+}
+
+impl<T> Callable<T> {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Builtin(builtin) => builtin.name,
+            Self::Script(function, _) => &function.name.text,
+        }
+    }
+
+    /// The argument, if any, that each parameter receives.
+    pub fn bind<'a>(
+        &self,
+        arguments: &'a [Argument],
+        call: Span,
+    ) -> Result<Vec<Option<&'a Expr>>, Diagnostic> {
+        let parameters: Vec<(&str, bool)> = match self {
+            Self::Builtin(builtin) => builtin
+                .parameters
+                .iter()
+                .map(|parameter| (parameter.name, parameter.default.is_none()))
+                .collect(),
+            Self::Script(function, _) => {
+                function.parameters.iter().map(|(name, default)| (&*name.text, default.is_none())).collect()
+            }
+        };
+        let usage = || {
+            format!(
+                "it is called as `{}`",
+                match self {
+                    Self::Builtin(builtin) => builtin.signature(),
+                    Self::Script(function, _) => function.signature(),
+                }
+            )
+        };
+        let mut bound = vec![None; parameters.len()];
+        for (name, value) in
+            arguments.iter().filter_map(|argument| Some((argument.name.as_ref()?, &argument.value)))
+        {
+            let Some(index) = parameters.iter().position(|parameter| parameter.0 == &*name.text) else {
+                let mistake =
+                    Diagnostic::new(name.span, format!("`{}` takes nothing called `{name}`", self.name()))
+                        .hint(usage());
+                return Err(mistake.suggest(&name.text, parameters.iter().map(|parameter| parameter.0)));
+            };
+            if bound[index].replace(value).is_some() {
+                return Err(Diagnostic::new(name.span, format!("`{name}` is given twice")));
+            }
+        }
+        for Argument { value, .. } in arguments.iter().filter(|argument| argument.name.is_none()) {
+            let free = bound.iter_mut().find(|slot| slot.is_none());
+            *free.ok_or_else(|| {
+                Diagnostic::new(value.span, format!("`{}` is given more values than it takes", self.name()))
+                    .hint(usage())
+            })? = Some(value);
+        }
+        match parameters.iter().zip(&bound).find(|((_, required), value)| *required && value.is_none()) {
+            Some(((name, _), _)) => {
+                Err(Diagnostic::new(call, format!("`{}` needs its `{name}`", self.name())).hint(usage()))
+            }
+            None => Ok(bound),
+        }
+    }
+}

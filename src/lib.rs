@@ -1,0 +1,23 @@
+//! locx is a language and interpreter for spatial-hearing experiments.
+//!
+//! Data flows one way: [`syntax`], [`lang`], [`plan`], [`exec`], [`analysis`], [`report`].
+//! [`study`] takes a script through them, and docs/architecture.md has the map.
+
+pub mod acoustics;
+pub mod analysis;
+pub mod builtins;
+pub mod cli;
+pub mod digest;
+pub mod ear;
+pub mod error;
+pub mod exec;
+pub mod key;
+pub mod lang;
+pub mod listener;
+pub mod plan;
+mod product;
+pub mod quantity;
+pub mod report;
+pub mod signal;
+pub mod study;
+pub mod syntax;

@@ -1,0 +1,181 @@
+//! Gradient descent on one network.
+
+use std::f64::consts::PI;
+
+use burn::optim::{AdamW, AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer};
+use burn::tensor::Tensor;
+use burn::tensor::activation::log_softmax;
+use serde::Serialize;
+
+use super::architecture::Role;
+use super::network::{Batch, Learning, Network, logits, tensor, values};
+use super::weights::{Archive, Label};
+use crate::acoustics::Direction;
+use crate::error::Result;
+use crate::key::Key;
+
+/// The share of all steps over which the learning rate rises to its peak.
+const WARM_UP: f64 = 0.1;
+
+/// The weight of each batch in the running moments, once there have been enough batches.
+const MOMENTUM: f64 = 0.02;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Schedule {
+    pub examples: usize,
+    pub batch: usize,
+    /// The peak learning rate.
+    pub rate: f64,
+    pub decay: f64,
+    /// The width in degrees of the Gaussian that spreads each label over its neighbours.
+    pub blur: f64,
+    pub muon: bool,
+}
+
+impl Schedule {
+    pub fn steps(&self) -> usize {
+        self.examples.div_ceil(self.batch)
+    }
+
+    /// One cycle: a straight rise, then half a cosine down.
+    fn rate_at(&self, step: usize) -> f64 {
+        let progress = (step as f64 + 0.5) / self.steps() as f64;
+        self.rate
+            * if progress < WARM_UP {
+                progress / WARM_UP
+            } else {
+                0.5 + 0.5 * (PI * (progress - WARM_UP) / (1.0 - WARM_UP)).cos()
+            }
+    }
+}
+
+pub struct Trainer {
+    pub network: Network,
+    /// Steps taken so far.
+    pub step: usize,
+    schedule: Schedule,
+    key: Key,
+    /// One for each matrix.
+    states: Vec<Option<AdamWState<2>>>,
+    classes: Vec<[f64; 3]>,
+    muons: Vec<Option<burn::optim::MuonState<2>>>,
+}
+
+impl Trainer {
+    pub fn new(network: Network, schedule: Schedule, key: Key) -> Self {
+        let classes = network.architecture.head.iter().map(|direction| direction.vector()).collect();
+        Self {
+            muons: vec![None; network.matrices.len()],
+            states: vec![None; network.matrices.len()],
+            network,
+            step: 0,
+            schedule,
+            key,
+            classes,
+        }
+    }
+
+    /// Takes one step of AdamW towards the true directions, and returns the cross-entropy before it.
+    pub fn learn(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
+        let slots = self.network.architecture.slots();
+        let track = |(matrix, role): (&Tensor<2>, Role)| {
+            if role == Role::Moments { matrix.clone() } else { matrix.clone().autodiff().require_grad() }
+        };
+        let tracked: Vec<_> =
+            self.network.matrices.iter().zip(slots.iter().map(|slot| slot.role)).map(track).collect();
+        let mut learning = Learning { dropout: self.key.nth(self.step), moments: Vec::new() };
+        let logits = logits(&self.network.architecture, &tracked, batch, Some(&mut learning));
+        let loss = (log_softmax(logits, 1) * self.labels(truths)).sum() / -(truths.len() as f32);
+        let mut gradients = loss.backward();
+
+        let mut batch_moments = learning.moments.into_iter();
+        let (rate, momentum) = (self.schedule.rate_at(self.step), MOMENTUM.max(1.0 / (self.step + 1) as f64));
+        for (index, (slot, tracked)) in slots.iter().zip(tracked).enumerate() {
+            let matrix = &mut self.network.matrices[index];
+            if slot.role == Role::Moments {
+                *matrix = tracked * (1.0 - momentum)
+                    + batch_moments.next().expect("each block measured its batch") * momentum;
+            } else {
+                let gradient = tracked.grad_remove(&mut gradients).expect("each matrix bears on the loss");
+                if self.schedule.muon
+                    && slot.role == Role::Weights
+                    && slot.shape[1] > 16
+                    && index + 2 < slots.len()
+                {
+                    let muon = burn::optim::MuonConfig::new()
+                        .with_adjust_lr_fn(burn::optim::AdjustLrFn::MatchRmsAdamW)
+                        .build();
+                    (*matrix, self.muons[index]) = muon.step(
+                        rate,
+                        matrix.clone() * (1.0 - rate * self.schedule.decay),
+                        gradient,
+                        self.muons[index].take(),
+                    );
+                    continue;
+                }
+                let decay = if slot.role == Role::Weights { self.schedule.decay } else { 0.0 };
+                (*matrix, self.states[index]) =
+                    optimiser(decay).step(rate, matrix.clone(), gradient, self.states[index].take());
+            }
+        }
+        self.step += 1;
+        values(loss)[0]
+    }
+
+    fn labels(&self, truths: &[Direction]) -> Tensor<2> {
+        let width = self.schedule.blur.to_radians().max(1e-4);
+        let mut labels = Vec::with_capacity(truths.len() * self.classes.len());
+        for truth in truths.iter().map(|truth| truth.vector()) {
+            let squared_chords: Vec<f64> = self
+                .classes
+                .iter()
+                .map(|class| (0..3).map(|axis| (class[axis] - truth[axis]).powi(2)).sum())
+                .collect();
+            let nearest = squared_chords.iter().copied().fold(f64::INFINITY, f64::min);
+            let exponents = squared_chords.iter().map(|chord| (nearest - chord) / (2.0 * width * width));
+            let weights: Vec<f64> =
+                exponents.map(|exponent| if exponent > -20.0 { exponent.exp() } else { 0.0 }).collect();
+            let total: f64 = weights.iter().sum();
+            labels.extend(weights.iter().map(|weight| (weight / total) as f32));
+        }
+        tensor(labels, [truths.len(), self.classes.len()])
+    }
+
+    /// Everything needed to go on as if there had been no pause.
+    pub fn checkpoint(&self, label: &Label) -> Vec<u8> {
+        let mut archive = Archive::default();
+        for ((slot, matrix), state) in
+            self.network.architecture.slots().iter().zip(&self.network.matrices).zip(&self.states)
+        {
+            archive.put(&slot.name, matrix);
+            if let Some(AdamWState { momentum }) = state {
+                archive.put(&format!("{}.first_moment", slot.name), &momentum.moment_1);
+                archive.put(&format!("{}.second_moment", slot.name), &momentum.moment_2);
+            }
+        }
+        archive.bytes(label, self.step)
+    }
+
+    pub fn resume(&mut self, checkpoint: &[u8]) -> Result<()> {
+        let (archive, step) = Archive::read(checkpoint)?;
+        let (mut matrices, mut states) = (Vec::new(), Vec::new());
+        for slot in self.network.architecture.slots() {
+            let part = |suffix: &str| archive.get(&format!("{}{suffix}", slot.name), slot.shape);
+            matrices.push(part("")?);
+            states.push(match slot.role {
+                Role::Moments => None,
+                _ => Some(AdamWState::new(AdaptiveMomentumState::new(
+                    step,
+                    part(".first_moment")?,
+                    part(".second_moment")?,
+                ))),
+            });
+        }
+        (self.network.matrices, self.states, self.step) = (matrices, states, step);
+        Ok(())
+    }
+}
+
+fn optimiser(decay: f64) -> AdamW {
+    AdamWConfig::new().with_beta_2(0.99).with_epsilon(1e-8).with_weight_decay(decay as f32).build()
+}

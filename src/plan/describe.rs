@@ -1,0 +1,92 @@
+//! The steps of the render graph, in words.
+
+use std::fmt;
+
+use super::Step;
+use crate::acoustics::{Place, Room};
+use crate::quantity::Dimension::{Angle, Frequency, Gain, Length, Level, Time};
+use crate::signal::filter::Pass;
+use crate::signal::{pascals, seconds};
+
+impl Step {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Click { .. } => "click",
+            Self::Tone { .. } => "tone",
+            Self::Noise(_) => "noise",
+            Self::Silence { .. } => "silence",
+            Self::Recording(_) => "recording",
+            Self::Sum(_) => "sum",
+            Self::Gain(..) => "gain",
+            Self::Delay(..) => "delay",
+            Self::Filter(..) => "filter",
+            Self::Ramp { .. } => "ramp",
+            Self::Level { .. } => "level",
+            Self::Mix { .. } => "mix",
+            Self::Excerpt { .. } => "excerpt",
+            Self::At(..) => "at",
+            Self::Spatialise(..) => "spatialise",
+            Self::Pooled(_) => "pool",
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let level = |pressure: f64| Level.of(20.0 * (pressure / pascals(0.0)).log10());
+        let lasting = |length: usize| Time.of(seconds(length as i64));
+        let ears = |[left, right]: [String; 2]| {
+            if left == right { left } else { format!("{left} left, {right} right") }
+        };
+        let place = |Place { direction, distance }: Place| {
+            format!(
+                "to azimuth {:.4}, elevation {:.4}, {:.3}",
+                Angle.of(direction.azimuth),
+                Angle.of(direction.elevation),
+                Length.of(distance)
+            )
+        };
+        let details = match self {
+            Self::Click { pressure } | Self::Level { pressure, .. } => format!("{:.4}", level(*pressure)),
+            Self::Tone { tone, length } => format!(
+                "{:.5}, {:.4}, {:.4}",
+                Frequency.of(tone.frequency),
+                lasting(*length),
+                level(tone.pressure)
+            ),
+            Self::Noise(noise) => format!(
+                "{:.4} to {:.4}, {:.4}, {:.4}",
+                Frequency.of(noise.band.0),
+                Frequency.of(noise.band.1),
+                lasting(noise.length),
+                level(noise.pressure)
+            ),
+            Self::Silence { length } | Self::Excerpt { length, .. } => format!("{:.4}", lasting(*length)),
+            Self::Recording(recording) => recording.name.clone(),
+            Self::Gain(_, gains) => ears(gains.map(|gain| {
+                if gain == 0.0 { "off".into() } else { format!("{:.3}", Gain.of(20.0 * gain.log10())) }
+            })),
+            Self::Delay(_, delays) => ears(delays.map(|delay| format!("{:.4}", Time.of(delay)))),
+            Self::Filter(_, filter) => match filter.pass {
+                Pass::Low(edge) => format!("below {:.4}", Frequency.of(edge)),
+                Pass::High(edge) => format!("above {:.4}", Frequency.of(edge)),
+                Pass::Band(low, high) => format!("{:.4} to {:.4}", Frequency.of(low), Frequency.of(high)),
+            },
+            Self::Ramp { rise, .. } => format!("{:.4}", Time.of(*rise)),
+            Self::Mix { snr, .. } => format!("at {:.3}", Gain.of(*snr)),
+            Self::At(_, at) => place(*at),
+            Self::Spatialise(_, placement) => match placement.room() {
+                Room::FreeField => format!("{}, in a free field", place(placement.place())),
+                Room::Shoebox(room) => format!(
+                    "{}, in a room of {:.1} x {:.1} x {:.1} m",
+                    place(placement.place()),
+                    room.size[0],
+                    room.size[1],
+                    room.size[2]
+                ),
+            },
+            Self::Sum(_) | Self::Pooled(_) => return f.write_str(self.name()),
+        };
+        write!(f, "{} {details}", self.name())
+    }
+}

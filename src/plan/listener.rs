@@ -1,0 +1,151 @@
+//! A listener as a job: what to build, and how to train it.
+
+use std::sync::Arc;
+
+use crate::acoustics::Direction;
+use crate::digest::Digest;
+use crate::error::{Error, Result, ensure};
+use crate::listener::{Architecture, Label, Provenance, Recipe, Schedule};
+use crate::quantity::Dimension;
+
+/// The furthest that a training source may lie from the head's nearest direction, in degrees.
+const WIDEST_GAP: f64 = 15.0;
+
+#[derive(Debug, Clone)]
+pub struct Listener {
+    pub name: String,
+    pub architecture: Arc<Architecture>,
+    pub members: usize,
+    pub training: Training,
+    pub recipe: Recipe,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Training {
+    pub schedule: Schedule,
+    pub seed: u64,
+    /// The size of the pool of rooms with a source's place in each.
+    pub responses: usize,
+    /// The size of the pool of noise scenes.
+    pub backgrounds: usize,
+    /// Of each example, in seconds.
+    pub duration: f64,
+}
+
+/// A numeric field of a listener's `training`.
+pub struct Setting {
+    pub name: &'static str,
+    pub dimension: Dimension,
+    default: Option<f64>,
+    limits: (f64, f64),
+    whole: bool,
+}
+
+const fn count(name: &'static str, default: Option<f64>, limits: (f64, f64)) -> Setting {
+    Setting { name, dimension: Dimension::Plain, default, limits, whole: true }
+}
+
+pub const TRAINING_SETTINGS: [Setting; 8] = [
+    count("examples", None, (2.0, 1e10)),
+    count("batch", Some(64.0), (2.0, 4096.0)),
+    Setting { whole: false, ..count("rate", Some(3e-3), (1e-7, 1.0)) },
+    Setting { whole: false, ..count("decay", Some(0.02), (0.0, 1.0)) },
+    Setting {
+        name: "blur",
+        dimension: Dimension::Angle,
+        default: Some(3.0),
+        limits: (0.0, 45.0),
+        whole: false,
+    },
+    count("seed", Some(0.0), (0.0, 1e15)),
+    count("responses", Some(20_000.0), (1.0, 1e10)),
+    count("backgrounds", Some(1000.0), (1.0, 1e10)),
+];
+
+impl Setting {
+    /// The given value if it is allowed, or the default.
+    pub fn admit(&self, given: Option<f64>) -> Result<f64> {
+        let value = given
+            .or(self.default)
+            .ok_or_else(|| Error::new(format!("training needs its `{}`", self.name)))?;
+        let [least, greatest, found] =
+            [self.limits.0, self.limits.1, value].map(|number| self.dimension.of(number));
+        let allowed =
+            (least.value..=greatest.value).contains(&value) && (!self.whole || value.fract() == 0.0);
+        ensure!(
+            allowed,
+            "`training.{}` must be {}from {least} to {greatest}, and this is {found}",
+            self.name,
+            if self.whole { "a whole number " } else { "" }
+        );
+        Ok(value)
+    }
+}
+
+impl Training {
+    /// From the values of the [`TRAINING_SETTINGS`], in their order.
+    pub fn new(
+        [examples, batch, rate, decay, blur, seed, responses, backgrounds]: [f64; 8],
+        duration: f64,
+    ) -> Self {
+        let schedule =
+            Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur, muon: true };
+        Self {
+            schedule,
+            seed: seed as u64,
+            responses: responses as usize,
+            backgrounds: backgrounds as usize,
+            duration,
+        }
+    }
+}
+
+impl Listener {
+    /// What a member's weights must record. Its name and the number of members play no part.
+    pub fn label(&self, member: usize) -> Label {
+        Label {
+            shape: (*self.architecture).clone(),
+            recipe: self.recipe.clone(),
+            member,
+            provenance: Provenance::current(),
+        }
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of(&(&self.architecture, &self.recipe))
+    }
+
+    /// The fields in which stored weights differ from this listener, with both values where they can be shown.
+    pub fn differences(&self, Label { shape, recipe, .. }: &Label) -> Vec<String> {
+        let own = &*self.architecture;
+        let parts = [
+            ("ear", own.ear != shape.ear),
+            ("network", own.network != shape.network),
+            ("head", own.head != shape.head),
+        ];
+        let names: std::collections::BTreeSet<_> = self.recipe.keys().chain(recipe.keys()).collect();
+        let fields =
+            names.into_iter().filter(|&name| self.recipe.get(name) != recipe.get(name)).map(|name| {
+                let [here, there] = [&self.recipe, recipe].map(|recipe| {
+                    recipe
+                        .get(name)
+                        .map_or("absent", |text| text.rsplit_once(" #").map_or(text, |(text, _)| text))
+                });
+                if here == there {
+                    format!("what `{name}` refers to")
+                } else {
+                    format!("`{name}` ({here}, not {there})")
+                }
+            });
+        parts.into_iter().filter(|part| part.1).map(|part| format!("`{}`", part.0)).chain(fields).collect()
+    }
+
+    /// Refuses a direction that the head could not learn to answer with.
+    pub fn admit(&self, direction: Direction) -> Result<Direction> {
+        let head = &self.architecture.head;
+        let near =
+            head.contains(&direction) || head.iter().any(|class| class.angle_to(direction) <= WIDEST_GAP);
+        ensure!(near, "the source at azimuth {} deg, elevation {} deg is more than {WIDEST_GAP} deg from every direction of the head", direction.azimuth, direction.elevation; "give the head and the world the same directions");
+        Ok(direction)
+    }
+}

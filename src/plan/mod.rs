@@ -1,0 +1,12 @@
+//! What is to be done: the render graph, the jobs and their cost. Nothing here knows any syntax.
+
+pub mod cost;
+mod describe;
+mod graph;
+mod listener;
+mod stimulus;
+pub mod world;
+
+pub use graph::{Signal, Step};
+pub use listener::{Listener, TRAINING_SETTINGS, Training};
+pub use stimulus::{LONGEST_STIMULUS, Stimulus};

@@ -1,0 +1,96 @@
+//! What a run was made of: enough to repeat it, and to know if it cannot be repeated.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::NUMERIC_SOURCES;
+use crate::error::{Error, Result, ensure};
+use crate::lang::Request;
+use crate::study::{Outcome, Participant, Study};
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    pub version: String,
+    /// Of the code that turns recipes into numbers.
+    pub numeric_sources: String,
+    pub device: String,
+    pub seed: u64,
+    pub settings: Vec<String>,
+    pub listener: Option<String>,
+    script: Script,
+    /// The text of each module that is not in the standard library.
+    modules: BTreeMap<String, String>,
+    /// The digest of each file and folder that the script read.
+    inputs: BTreeMap<String, String>,
+    participants: Vec<Participant>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Script {
+    name: String,
+    folder: PathBuf,
+    text: String,
+}
+
+impl Manifest {
+    pub fn of(study: &Study, request: &Request, outcomes: &[Outcome]) -> Self {
+        let (program, script) = (study.interpreter.program, &request.script);
+        let modules = program.modules.iter().zip(&program.sources).skip(program.main + 1);
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            numeric_sources: NUMERIC_SOURCES.into(),
+            device: "cpu".into(),
+            seed: study.options.seed,
+            settings: request.settings.clone(),
+            listener: study.options.listener.clone(),
+            script: Script {
+                name: script.name.clone(),
+                folder: script.folder.to_string_lossy().into_owned().into(),
+                text: script.text.clone(),
+            },
+            modules: modules.map(|(module, source)| (module.name.clone(), source.text.clone())).collect(),
+            inputs: study.interpreter.inputs.digests(),
+            participants: outcomes.iter().flat_map(|outcome| outcome.participants.clone()).collect(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path).map_err(Error::at("read", path))?;
+        super::versioned(&text, FORMAT)
+            .map_err(|error| error.within(format!("{} is not a manifest that can be run", path.display())))
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a manifest has a JSON form") + "\n"
+    }
+
+    pub fn request(&self) -> Request {
+        let mut request = Request {
+            settings: self.settings.clone(),
+            modules: self.modules.clone(),
+            ..Request::text(&self.script.name, &self.script.text)
+        };
+        request.script.folder.clone_from(&self.script.folder);
+        request
+    }
+
+    /// An error if `again` was made from other files or weights than this.
+    pub fn confirm(&self, again: &Self) -> Result<()> {
+        for (file, digest) in &self.inputs {
+            ensure!(
+                again.inputs.get(file) == Some(digest),
+                "{file} has changed since the manifest was written, so this would not be the same run"
+            );
+        }
+        for (then, now) in self.participants.iter().zip(&again.participants) {
+            ensure!(then.weights == now.weights, "member {} of {} has other weights than when the manifest was written, so this would not be the same run", then.member, then.listener; format!("the manifest was written by locx {}", self.version));
+        }
+        Ok(())
+    }
+}

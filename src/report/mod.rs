@@ -1,0 +1,143 @@
+//! Results for people and for other programs: terminal, SVG, HTML, CSV and JSON.
+
+pub mod cochleagram;
+pub mod csv;
+pub mod figure;
+mod folder;
+mod html;
+pub mod manifest;
+pub mod plan;
+pub mod snapshot;
+pub mod table;
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::analysis::{Figure, Summary};
+use crate::error::Result;
+use crate::study::Outcome;
+pub use folder::Folder;
+use manifest::Manifest;
+
+/// The files of one run, each with what goes in it.
+struct Contents<'a> {
+    tables: Vec<(String, &'a Summary)>,
+    figures: Vec<(String, &'a Figure)>,
+}
+
+impl<'a> Contents<'a> {
+    fn of(outcomes: &'a [Outcome]) -> Self {
+        let mut taken = vec!["trials.csv".to_string()];
+        // Names are told apart without regard to case, as some file systems do.
+        let mut file = |outcome: &Outcome, name: &str, extension: &str| {
+            let stem = if outcomes.len() > 1 { format!("{}-{name}", outcome.name) } else { name.into() };
+            let candidates = (1..).map(|count| {
+                if count == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{count}.{extension}") }
+            });
+            let free = candidates
+                .into_iter()
+                .find(|file| !taken.contains(&file.to_lowercase()))
+                .expect("there is no end of names");
+            taken.push(free.to_lowercase());
+            free
+        };
+        let (mut tables, mut figures) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            tables.extend(
+                outcome.findings.tables.iter().map(|table| (file(outcome, &table.name, "csv"), table)),
+            );
+            figures.extend(
+                outcome
+                    .findings
+                    .figures
+                    .iter()
+                    .map(|figure| (file(outcome, &figure.summary.name, "svg"), figure)),
+            );
+        }
+        Self { tables, figures }
+    }
+}
+
+/// Writes everything that a run leaves behind, and returns the files' names.
+pub fn write(out: &Path, outcomes: &[Outcome], manifest: &Manifest) -> Result<Vec<String>> {
+    let Contents { tables, figures } = Contents::of(outcomes);
+    let mut files = vec!["trials.csv".to_string()];
+    files.extend(
+        tables.iter().map(|table| table.0.clone()).chain(figures.iter().map(|figure| figure.0.clone())),
+    );
+    files.extend(["report.html", "manifest.json"].map(String::from));
+    let folder = Folder::claim(out, &files)?;
+    folder.stream("trials.csv", |file| csv::trials(file, outcomes))?;
+    for (name, table) in tables {
+        folder.stream(&name, |file| csv::table(file, table))?;
+    }
+    for (name, figure) in figures {
+        folder.write(&name, figure::svg(figure))?;
+    }
+    folder.write("report.html", html::report(outcomes, manifest))?;
+    folder.write("manifest.json", manifest.text())?;
+    Ok(files)
+}
+
+/// Tables, plots and claims, for a terminal.
+pub fn terminal(outcome: &Outcome) -> String {
+    let mut parts = vec![format!("{}  {} trials", console::style(&outcome.name).bold(), outcome.trials)];
+    parts[0].extend(outcome.about.iter().map(|about| format!("\n{about}")));
+    parts.extend(outcome.findings.tables.iter().map(|summary| table::Sheet::of(summary).text()));
+    parts.extend(outcome.findings.figures.iter().map(figure::terminal));
+    parts.extend((!outcome.findings.claims.is_empty()).then(|| claims(outcome).join("\n")));
+    parts.join("\n\n")
+}
+
+pub fn claims(outcome: &Outcome) -> Vec<String> {
+    let line = |claim: &crate::analysis::Claim| {
+        let colour = if claim.holds {
+            console::Color::Green
+        } else if claim.known_miss {
+            console::Color::Yellow
+        } else {
+            console::Color::Red
+        };
+        format!("{:<10} {} ({})", console::style(claim.verdict()).fg(colour), claim.name, claim.evidence)
+    };
+    outcome.findings.claims.iter().map(line).collect()
+}
+
+pub fn claims_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
+    let claims =
+        outcomes.iter().flat_map(|outcome| outcome.findings.claims.iter().map(move |claim| (outcome, claim)));
+    claims.map(|(outcome, claim)| json!({ "name": claim.name, "holds": claim.holds, "known_miss": claim.known_miss, "evidence": claim.evidence, "experiment": outcome.name })).collect()
+}
+
+pub fn tables_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
+    let table = |outcome: &Outcome, summary: &Summary| {
+        let (header, rows) = csv::cells(summary);
+        let rows: Vec<serde_json::Map<_, _>> =
+            rows.into_iter().map(|row| header.iter().cloned().zip(row).collect()).collect();
+        json!({ "experiment": outcome.name, "name": summary.name, "rows": rows })
+    };
+    outcomes
+        .iter()
+        .flat_map(|outcome| outcome.findings.tables.iter().map(move |summary| table(outcome, summary)))
+        .collect()
+}
+
+/// Fills in a template, escaping every value as HTML and SVG need.
+fn fill(template: &str, context: impl serde::Serialize) -> String {
+    minijinja::Environment::new()
+        .render_named_str("page.html", template, minijinja::Value::from(minijinja::value::Serde(context)))
+        .expect("the templates are sound")
+}
+
+/// Reads JSON whose `format` field must be `format`.
+fn versioned<T: serde::de::DeserializeOwned>(text: &str, format: u32) -> Result<T> {
+    let unreadable = |cause: serde_json::Error| crate::error::Error::new(cause.to_string());
+    let value: serde_json::Value = serde_json::from_str(text).map_err(unreadable)?;
+    crate::error::ensure!(
+        value["format"] == format,
+        "its format is {}, and this locx reads format {format}",
+        value["format"]
+    );
+    serde_json::from_value(value).map_err(unreadable)
+}

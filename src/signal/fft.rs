@@ -1,0 +1,63 @@
+//! Fourier transforms from one shared planner, and convolution.
+
+use std::cell::RefCell;
+use std::sync::{LazyLock, Mutex};
+
+use rustfft::{FftDirection, FftPlanner};
+
+use super::{Frame, SILENT};
+
+static PLANNER: LazyLock<Mutex<FftPlanner<f32>>> = LazyLock::new(|| Mutex::new(FftPlanner::new()));
+
+thread_local! {
+    static SCRATCH: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn forward(frames: &mut [Frame]) {
+    transform(frames, FftDirection::Forward);
+}
+
+/// The inverse transform, without the division by the length.
+pub fn inverse(bins: &mut [Frame]) {
+    transform(bins, FftDirection::Inverse);
+}
+
+fn transform(data: &mut [Frame], direction: FftDirection) {
+    let plan = PLANNER.lock().expect("planning does not panic").plan_fft(data.len(), direction);
+    SCRATCH.with_borrow_mut(|scratch| {
+        scratch.resize(scratch.len().max(plan.get_inplace_scratch_len()), SILENT);
+        plan.process_with_scratch(data, scratch);
+    });
+}
+
+/// The shortest quick length of at least `least`. There are few of them, so plans are reused.
+pub fn quick_length(least: usize) -> usize {
+    [1, 3, 5, 9, 15, 27]
+        .into_iter()
+        .map(|odd| odd * least.div_ceil(odd).next_power_of_two())
+        .fold(usize::MAX, usize::min)
+}
+
+/// The spectrum of `frames`, padded with silence to `length`.
+pub fn spectrum(frames: &[Frame], length: usize) -> Vec<Frame> {
+    let mut bins = Vec::with_capacity(length);
+    bins.extend_from_slice(frames);
+    bins.resize(length, SILENT);
+    forward(&mut bins);
+    bins
+}
+
+/// Convolves the left channel of `sound` with both channels of `response`, and adds the result,
+/// from its sample `skip` onwards, to `out`.
+pub fn convolve(sound: &[Frame], response: &[Frame], skip: usize, out: &mut [Frame]) {
+    let whole = sound.len() + response.len() - 1;
+    let end = whole.min(skip + out.len());
+    // What wraps round may land on the samples that are skipped.
+    let length = quick_length(end.max(whole.saturating_sub(skip)).max(sound.len()).max(response.len()));
+    let scale = 1.0 / length as f32;
+    let mono: Vec<Frame> = sound.iter().map(|frame| Frame::new(frame.re * scale, 0.0)).collect();
+    let mut bins = spectrum(&mono, length);
+    bins.iter_mut().zip(spectrum(response, length)).for_each(|(bin, gain)| *bin *= gain);
+    inverse(&mut bins);
+    out.iter_mut().zip(&bins[skip.min(end)..end]).for_each(|(out, frame)| *out += frame);
+}

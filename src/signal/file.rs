@@ -1,0 +1,131 @@
+//! Reading and writing audio files.
+
+use std::io::{Cursor, ErrorKind};
+use std::path::Path;
+
+use rubato::audioadapter_buffers::direct::InterleavedSlice;
+use rubato::{Fft, FixedSync, Resampler};
+use symphonia::core::errors::Error as DecodeError;
+use symphonia::core::formats::TrackType;
+use symphonia::core::io::MediaSourceStream;
+
+use super::{Audio, Frame, RATE, diotic};
+use crate::error::{Error, Result, ensure};
+
+/// The longest file that is read, in seconds.
+pub const LONGEST_FILE: f64 = 600.0;
+
+/// The sample rates that are read, in Hz.
+const RATES: std::ops::RangeInclusive<u32> = 8_000..=384_000;
+
+/// A decoded file. If it has one channel, both of `audio`'s are that one.
+pub struct Decoded {
+    pub audio: Audio,
+    pub channels: usize,
+}
+
+/// The bytes of a file that is small enough to be audio that locx reads.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path).map_err(Error::at("read", path))?;
+    ensure!(metadata.is_file(), "{} is not a file", path.display());
+    ensure!(metadata.len() <= 1 << 30, "{} is larger than the limit of 1 GB", path.display());
+    std::fs::read(path).map_err(Error::at("read", path))
+}
+
+/// Decodes a mono or stereo file that holds some sound, all of it finite.
+pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
+    ensure!(!bytes.is_empty(), "the file is empty");
+    let unknown = |cause| {
+        Error::new(format!("this is not audio that locx can read ({cause})"))
+            .hint("save it as WAV, FLAC, AIFF, Ogg Vorbis or MP3")
+    };
+    let damaged = |cause| Error::new(format!("the file is damaged ({cause})"));
+    let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
+    let mut reader = symphonia::default::get_probe()
+        .probe(&Default::default(), stream, Default::default(), Default::default())
+        .map_err(unknown)?;
+    let no_audio = || Error::new("the file has no audio track");
+    let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?;
+    let parameters = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?;
+    let (id, promised, rate) = (track.id, track.num_frames, parameters.sample_rate.unwrap_or(0));
+    ensure!(
+        RATES.contains(&rate),
+        "its sample rate of {rate} Hz is outside {} to {} Hz",
+        RATES.start(),
+        RATES.end()
+    );
+    let mut decoder = symphonia::default::get_codecs()
+        .make_audio_decoder(parameters, &Default::default())
+        .map_err(unknown)?;
+
+    let mut audio = Audio { rate, frames: Vec::new() };
+    let (mut channels, mut block) = (0, Vec::<f32>::new());
+    loop {
+        let packet = match reader.next_packet() {
+            Ok(Some(packet)) if packet.track_id == id => packet,
+            Ok(Some(_)) => continue,
+            Ok(None) => break,
+            // A WAV that was written to a pipe promises no length, and simply stops.
+            Err(DecodeError::IoError(cause))
+                if cause.kind() == ErrorKind::UnexpectedEof && promised.is_none() =>
+            {
+                break;
+            }
+            Err(cause) => return Err(damaged(cause)),
+        };
+        let decoded = decoder.decode(&packet).map_err(damaged)?;
+        channels = decoded.spec().channels().count();
+        ensure!((1..=2).contains(&channels), "it has {channels} channels, and locx reads one or two");
+        decoded.copy_to_vec_interleaved(&mut block);
+        ensure!(
+            block.iter().all(|sample| sample.is_finite()),
+            "it holds samples that are not finite (NaN or infinity)"
+        );
+        audio
+            .frames
+            .extend(block.chunks_exact(channels).map(|frame| Frame::new(frame[0], frame[channels - 1])));
+        ensure!(audio.seconds() <= LONGEST_FILE, "it is longer than the limit of {LONGEST_FILE} s"; "cut it into shorter files");
+    }
+    ensure!(!audio.frames.is_empty(), "the recording is empty: it holds no samples");
+    ensure!(audio.peak() > 0.0, "the recording is silent: every sample is zero");
+    Ok(Decoded { audio, channels })
+}
+
+/// The same sound at the rendering rate.
+pub fn resample(Decoded { audio, channels }: Decoded) -> Vec<Frame> {
+    if audio.rate == RATE {
+        return audio.frames;
+    }
+    let length = audio.frames.len();
+    let input = InterleavedSlice::new(bytemuck::cast_slice(&audio.frames), 2, length)
+        .expect("frames have two channels");
+    let mut resampler = Fft::<f32>::new(audio.rate as usize, RATE as usize, 2048, 2, FixedSync::Both)
+        .expect("rates are positive");
+    let samples = resampler.process_all(&input, length, None).expect("the buffers fit").take_data();
+    samples
+        .chunks_exact(2)
+        .map(|frame| if channels == 1 { diotic(frame[0]) } else { Frame::new(frame[0], frame[1]) })
+        .collect()
+}
+
+/// A float WAV file in which full scale is 1 Pa (94 dB SPL), so that levels stay as they are.
+pub fn wav(audio: &Audio) -> Result<Vec<u8>> {
+    let excess = 20.0 * audio.peak().log10();
+    ensure!(excess <= 0.0, "the sound would clip: its peak is {excess:.1} dB above a WAV file's full scale of 94 dB SPL"; "lower its level");
+    let format = hound::WavSpec {
+        channels: 2,
+        sample_rate: audio.rate,
+        bits_per_sample: 32,
+        sample_format: hound::SampleFormat::Float,
+    };
+    let mut bytes = Cursor::new(Vec::new());
+    let write = |bytes| -> hound::Result<()> {
+        let mut writer = hound::WavWriter::new(bytes, format)?;
+        bytemuck::cast_slice::<_, f32>(&audio.frames)
+            .iter()
+            .try_for_each(|&sample| writer.write_sample(sample))?;
+        writer.finalize()
+    };
+    write(&mut bytes).expect("memory can be written");
+    Ok(bytes.into_inner())
+}

@@ -1,0 +1,152 @@
+//! A script's listeners: finding them, and training those that have no weights.
+
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::Study;
+use crate::error::Error;
+use crate::exec::{self, Roster, try_map};
+use crate::lang::Cast;
+use crate::lang::value::Value;
+use crate::plan::cost::{self, Cost};
+use crate::syntax::Diagnostic;
+
+/// Examples from which the cost of a training is judged.
+const SAMPLES: usize = 64;
+
+/// What `train` did for one listener.
+#[derive(Debug, Serialize)]
+pub struct Trained {
+    pub listener: String,
+    /// The members that were trained; the others had weights already.
+    pub members: Vec<usize>,
+    pub loss: Option<f32>,
+    pub seconds: f64,
+}
+
+impl Study<'_> {
+    /// The listener of this name, in the script or the standard library.
+    pub fn listener(&self, name: &str) -> Result<Value, Diagnostic> {
+        let is_listener = |name: &str| {
+            self.interpreter.value(name).is_some_and(|value| value.is_ok_and(|value| value.is_listener()))
+        };
+        match self.interpreter.value(name).transpose()? {
+            Some(listener) if listener.is_listener() => Ok(listener),
+            _ => {
+                let program = self.interpreter.program;
+                let names: std::collections::BTreeSet<_> = program.modules[program.main - 1..=program.main]
+                    .iter()
+                    .flat_map(|module| module.names.keys())
+                    .collect();
+                Err(Diagnostic::from(Error::new(format!("there is no listener called `{name}`")))
+                    .suggest(name, names.into_iter().filter(|name| is_listener(name))))
+            }
+        }
+    }
+
+    /// The chosen listener, or else each one that the script defines or its experiments use.
+    pub fn listeners(&self) -> Result<Vec<Cast>, Diagnostic> {
+        if let Some(name) = &self.options.listener {
+            return Ok(vec![self.interpreter.cast(&self.listener(name)?)?]);
+        }
+        let defined = self
+            .interpreter
+            .definitions()
+            .flatten()
+            .filter(Value::is_listener)
+            .map(|listener| self.interpreter.cast(&listener));
+        let mut casts = Vec::<Cast>::new();
+        for cast in defined.chain(
+            self.designs
+                .iter()
+                .filter(|design| design.asks())
+                .flat_map(|design| design.listeners.clone())
+                .map(Ok),
+        ) {
+            let cast = cast?;
+            if !casts.iter().any(|known| {
+                known.listener.name == cast.listener.name && known.listener.digest() == cast.listener.digest()
+            }) {
+                casts.push(cast);
+            }
+        }
+        Ok(casts)
+    }
+
+    pub fn untrained(&self, cast: &Cast) -> Vec<usize> {
+        Roster(&self.options.cache).untrained(&cast.listener)
+    }
+
+    /// The cost of training this many members. It draws a few examples, and so finds mistakes in the world.
+    pub fn training_cost(&self, cast: &Cast, members: usize) -> Result<Cost, Diagnostic> {
+        let samples =
+            try_map(0..SAMPLES, |index| self.interpreter.example(cast, index).map(|example| example.audio))?;
+        let cost = cost::training(&cast.listener, members, &samples);
+        crate::error::ensure!(cost.bytes <= cost::MOST_BYTES, "training {} would need about {:.0} GB of memory, and the limit is {} GB", cast.listener.name, cost.bytes / 1e9, cost::MOST_BYTES / 1e9; "lower `training.batch` or the world's `duration`, or train one member at a time with `--member`");
+        Ok(cost)
+    }
+
+    /// An error that says why a listener has no weights and what they would cost, unless it has them.
+    pub fn need_weights(&self, cast: &Cast) -> Result<(), Diagnostic> {
+        let (name, untrained) = (&cast.listener.name, self.untrained(cast).len());
+        if untrained == 0 {
+            return Ok(());
+        }
+        let differences = Roster(&self.options.cache).nearest_differences(&cast.listener);
+        let reason = match &differences[..] {
+            [] => format!("{untrained} of the {} members of `{name}` are not trained", cast.listener.members),
+            _ => format!(
+                "`{name}` is not trained: it differs from the nearest trained listener in {}",
+                differences.join(" and ")
+            ),
+        };
+        let advice = match self.training_cost(cast, untrained) {
+            Ok(cost) => format!(
+                "training takes {} here; run `locx train` on the script, or add `--train` to `locx run`",
+                cost::duration(cost.seconds)
+            ),
+            Err(Diagnostic { error, .. }) => format!(
+                "it cannot be trained as it stands, because of {error}{}",
+                error.hint.as_ref().map_or(String::new(), |hint| format!("; {hint}"))
+            ),
+        };
+        Err(Diagnostic::new(cast.span, reason).hint(advice))
+    }
+
+    /// Trains the members that have no weights, or `only` that one.
+    pub fn train(&self, cast: &Cast, only: Option<usize>) -> Result<Trained, Diagnostic> {
+        let (listener, started) = (&cast.listener, Instant::now());
+        let members: Vec<_> = self
+            .untrained(cast)
+            .into_iter()
+            .filter(|&member| only.is_none_or(|only| only == member))
+            .collect();
+        let mut loss = None;
+        if !members.is_empty() {
+            let (cost, numbers) = (
+                self.training_cost(cast, members.len())?,
+                members.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+            );
+            self.options.progress.say(format!(
+                "training {} (member {numbers}) on {} examples: {}",
+                listener.name,
+                listener.training.schedule.examples,
+                cost::duration(cost.seconds)
+            ));
+            loss = Some(exec::train(
+                listener,
+                &members,
+                |index| self.interpreter.example(cast, index),
+                &self.options.cache,
+                self.options.progress,
+            )?);
+        }
+        Ok(Trained {
+            listener: listener.name.clone(),
+            members,
+            loss,
+            seconds: started.elapsed().as_secs_f64(),
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! Takes a script through the stages: check, evaluate, plan, execute, analyse.
+
+pub mod bundled;
+mod forecast;
+mod listeners;
+mod run;
+mod trials;
+
+use crate::error::Error;
+use crate::exec::{Cache, Progress};
+use crate::lang::{Design, Interpreter, Program, check};
+use crate::syntax::Diagnostic;
+pub use forecast::Forecast;
+pub use listeners::Trained;
+pub use run::{Outcome, Participant};
+
+/// Conditions whose first trial `check` evaluates.
+const REHEARSED: usize = 500;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub seed: u64,
+    /// Takes the place of each experiment's first listener.
+    pub listener: Option<String>,
+    pub cache: Cache,
+    pub progress: Progress,
+}
+
+/// A script that has passed the checker, with its experiments laid out.
+pub struct Study<'p> {
+    pub interpreter: Interpreter<'p>,
+    pub designs: Vec<Design>,
+    pub options: Options,
+}
+
+/// Keeps what succeeded, and adds what did not to `mistakes`.
+fn gather<T>(results: impl Iterator<Item = Result<T, Diagnostic>>, mistakes: &mut Vec<Diagnostic>) -> Vec<T> {
+    let mut note = |mistake: Diagnostic| {
+        let cause = |diagnostic: &Diagnostic| {
+            (
+                diagnostic.labels.first().map(|label| label.0),
+                diagnostic.labels.is_empty().then(|| diagnostic.error.clone()),
+            )
+        };
+        if !mistakes.iter().any(|known| cause(known) == cause(&mistake)) {
+            mistakes.push(mistake);
+        }
+    };
+    results.filter_map(|result| result.map_err(&mut note).ok()).collect()
+}
+
+impl<'p> Study<'p> {
+    /// Finds every mistake that can be found without rendering anything.
+    pub fn new(program: &'p Program, options: Options) -> Result<Self, Vec<Diagnostic>> {
+        let interpreter = Interpreter::new(program, check(program)?, options.seed);
+        let mut study = Self { interpreter, designs: Vec::new(), options };
+        let mut mistakes = Vec::new();
+        let chosen = study
+            .options
+            .listener
+            .as_deref()
+            .map(|name| study.listener(name))
+            .transpose()
+            .map_err(|mistake| vec![mistake])?;
+        let definitions = gather(study.interpreter.definitions(), &mut mistakes);
+        gather(
+            definitions
+                .iter()
+                .filter(|value| value.is_listener())
+                .map(|listener| study.interpreter.cast(listener)),
+            &mut mistakes,
+        );
+        study.designs = gather(
+            program.experiments().map(|experiment| study.interpreter.design(experiment, chosen.as_ref())),
+            &mut mistakes,
+        );
+        for design in &study.designs {
+            mistakes.extend(study.interpreter.missing_levels(design));
+            let first_repeats = (0..design.grid.size()).step_by(design.repeats());
+            let sample = first_repeats.clone().step_by(first_repeats.len().div_ceil(REHEARSED));
+            gather(sample.map(|trial| study.presentation(design, trial)), &mut mistakes);
+        }
+        if mistakes.is_empty() { Ok(study) } else { Err(mistakes) }
+    }
+
+    /// An error unless the script has an experiment.
+    pub fn need_experiment(&self) -> Result<(), Error> {
+        let name = &self.interpreter.program.sources[self.interpreter.program.main].name;
+        crate::error::ensure!(!self.designs.is_empty(), "{name} has no experiment"; "add one, as in `experiment mine { play click() |> at(30 deg) ... }`; a script that only defines listeners is for `locx train`");
+        Ok(())
+    }
+}

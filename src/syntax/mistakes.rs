@@ -1,0 +1,123 @@
+//! Says in plain words why the grammar stopped where it did.
+
+use pest::error::{Error, ErrorVariant, InputLocation};
+
+use super::parser::Rule;
+use super::{Diagnostic, Span, nearest};
+use crate::quantity::UNITS;
+
+const ITEMS: [&str; 7] = ["use", "param", "let", "fn", "world", "listener", "experiment"];
+const STATEMENTS: [&str; 14] = [
+    "about", "cite", "note", "param", "vary", "repeat", "skip", "let", "fn", "play", "ask", "table", "plot",
+    "expect",
+];
+
+pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnostic {
+    let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+    let expected: &[Rule] =
+        if let ErrorVariant::ParsingError { positives, .. } = &error.variant { positives } else { &[] };
+    let wants = |rule: Rule| expected.contains(&rule);
+    let rest = &text[start..];
+    let word_length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+    let found =
+        &rest[..if word_length > 0 { word_length } else { rest.chars().next().map_or(0, char::len_utf8) }];
+    let span = Span { source, start, end: start + found.trim_end().len() };
+    let line_start = text[..start].rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
+    let starts_line = text[line_start..start].trim().is_empty();
+
+    if starts_line && (wants(Rule::VARY) || wants(Rule::USE)) {
+        return unknown_statement(span, found, rest[found.len()..].trim_start(), wants(Rule::VARY));
+    }
+    let shown = if found.trim().is_empty() { "the end of the line".into() } else { format!("`{found}`") };
+    let (message, hint) = match found {
+        "=" if wants(Rule::COLON) || wants(Rule::CLOSE) => (
+            "`=` does not belong here".into(),
+            Some("a name takes its value after a colon, as in `level: 60 dB SPL`; to compare, write `==`"),
+        ),
+        "=" if wants(Rule::comparison) => {
+            ("`=` does not belong here".into(), Some("to compare two values, write `==`"))
+        }
+        "'" | "“" | "”" | "‘" => {
+            (format!("{shown} does not start a text"), Some("use straight double quotes: \"like this\""))
+        }
+        "|" | ">" if !wants(Rule::IN) => {
+            (format!("{shown} does not belong here"), Some("the pipe is written `|>`"))
+        }
+        ";" => ("`;` does not belong here".into(), Some("a statement ends with its line")),
+        _ => match expectation(&wants) {
+            Some((wanted, hint)) => (format!("expected {wanted}, but found {shown}"), hint),
+            None => (
+                format!("{shown} does not belong here"),
+                Some("each statement takes its own line, and steps are joined with `|>`"),
+            ),
+        },
+    };
+    let diagnostic = Diagnostic::new(span, message);
+    hint.into_iter().fold(diagnostic, Diagnostic::hint)
+}
+
+fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'static str>)> {
+    let choices = [
+        (Rule::THEN, "`then`", Some("a choice is written `if test then this else that`")),
+        (Rule::ELSE, "`else`", Some("a choice needs both outcomes: `if test then this else that`")),
+        (Rule::IN, "`in`", Some("as in `vary gap in [1, 2] ms`")),
+        (Rule::EQUALS, "`=`", None),
+        (Rule::COLON, "`:`", None),
+        (Rule::expression, "a value", None),
+        (Rule::argument, "a value", None),
+        (Rule::number, "a value", None),
+        (Rule::quantity, "a value", None),
+        (Rule::COMMA, "a comma or a closing bracket", None),
+        (Rule::text, "a text in double quotes", None),
+        (Rule::OPEN_CURLY, "`{`", None),
+        (Rule::OPEN_ROUND, "`(`", None),
+        (Rule::name, "a name", None),
+    ];
+    choices.into_iter().find(|choice| wants(choice.0)).map(|(_, wanted, hint)| (wanted, hint))
+}
+
+fn unknown_statement(span: Span, word: &str, after: &str, in_experiment: bool) -> Diagnostic {
+    let (here, elsewhere): (&[&str], &[&str]) =
+        if in_experiment { (&STATEMENTS, &ITEMS) } else { (&ITEMS, &STATEMENTS) };
+    let diagnostic = Diagnostic::new(span, format!("a line cannot start with `{word}` here"));
+    if elsewhere.contains(&word) {
+        diagnostic.hint(if in_experiment {
+            "move it outside the experiment"
+        } else {
+            "put it inside `experiment name { ... }`"
+        })
+    } else if after.starts_with('=') {
+        diagnostic.hint(format!("to name a value, write `let {word} = ...`"))
+    } else if word == "/" {
+        diagnostic.hint("a comment starts with `#`")
+    } else {
+        diagnostic.suggest(word, here)
+    }
+}
+
+pub(super) fn unknown_unit(span: Span, word: &str) -> Diagnostic {
+    let spelt_out = [
+        ("sec", "s"),
+        ("msec", "ms"),
+        ("millis", "ms"),
+        ("micros", "us"),
+        ("usec", "us"),
+        ("deg", "deg"),
+        ("hertz", "Hz"),
+        ("met", "m"),
+        ("oct", "oct"),
+        ("decibel", "dB"),
+        ("percent", "%"),
+    ];
+    let symbols: Vec<_> = UNITS
+        .iter()
+        .map(|unit| unit.symbol)
+        .filter(|symbol| !symbol.is_empty() && symbol.is_ascii())
+        .collect();
+    let meant =
+        spelt_out.into_iter().find(|(start, _)| word.to_lowercase().starts_with(start)).map(|entry| entry.1);
+    Diagnostic::new(span, format!("`{word}` is not a unit")).hint(match meant.or(nearest(word, &symbols)) {
+        Some(symbol) => format!("did you mean `{symbol}`?"),
+        None => format!("the units are {}", symbols.join(", ")),
+    })
+}

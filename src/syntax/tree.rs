@@ -1,0 +1,267 @@
+//! The tree that a script becomes.
+
+use std::sync::Arc;
+
+use super::Span;
+use crate::quantity::Unit;
+
+#[derive(Debug, Clone)]
+pub struct Name {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub imports: Vec<Vec<Name>>,
+    pub items: Vec<Item>,
+    /// The words on lines that could not be read. They are not reported again as unknown names.
+    pub unread: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub name: Name,
+    pub definition: Definition,
+}
+
+#[derive(Debug)]
+pub enum Definition {
+    Let(Expr),
+    Param(Expr),
+    Function(Arc<Function>),
+    Template(TemplateKind, Vec<Field>),
+    Experiment(Arc<Experiment>),
+}
+
+/// The records whose fields are evaluated only when they are used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TemplateKind {
+    World,
+    Listener,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Name,
+    /// Each with its default, if it has one.
+    pub parameters: Vec<(Name, Option<Expr>)>,
+    pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct Experiment {
+    pub name: Name,
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    About(String),
+    Cite(String),
+    Note(String),
+    Vary(Name, Expr),
+    Repeat(Expr),
+    Skip(Expr),
+    Let(Name, Expr),
+    Function(Arc<Function>),
+    Play(Expr),
+    Ask(Name, Expr),
+    Table { name: Name, value: Expr, tolerance: Option<Expr> },
+    Plot(Expr),
+    Expect { name: String, known_miss: bool, test: Expr },
+}
+
+impl Statement {
+    /// The name that this statement defines.
+    pub fn name(&self) -> Option<&Name> {
+        match self {
+            Self::Vary(name, _) | Self::Let(name, _) | Self::Ask(name, _) | Self::Table { name, .. } => {
+                Some(name)
+            }
+            Self::Function(function) => Some(&function.name),
+            _ => None,
+        }
+    }
+
+    pub fn expression(&self) -> Option<&Expr> {
+        match self {
+            Self::About(_) | Self::Cite(_) | Self::Note(_) => None,
+            Self::Function(function) => Some(&function.body),
+            Self::Vary(_, value)
+            | Self::Repeat(value)
+            | Self::Skip(value)
+            | Self::Let(_, value)
+            | Self::Play(value)
+            | Self::Ask(_, value)
+            | Self::Table { value, .. }
+            | Self::Plot(value)
+            | Self::Expect { test: value, .. } => Some(value),
+        }
+    }
+}
+
+pub type Expr = Arc<Expression>;
+
+#[derive(Debug)]
+pub struct Expression {
+    pub form: Form,
+    pub span: Span,
+    /// Levels of nesting, counting this one.
+    pub depth: usize,
+}
+
+/// A pipe becomes a call, and `[1, 2] ms` becomes `[1 ms, 2 ms]`.
+#[derive(Debug)]
+pub enum Form {
+    Number(f64, Unit),
+    Text(Arc<str>),
+    Bool(bool),
+    None,
+    Name(Name),
+    List(Vec<Expr>),
+    Each {
+        item: Expr,
+        names: Vec<Name>,
+        list: Expr,
+        filter: Option<Expr>,
+        ordinal: usize,
+    },
+    Record(Vec<Field>),
+    /// `ordinal` counts the earlier calls of the same function in this definition.
+    /// With the function's name it names the call's draws, wherever the line moves to.
+    Call {
+        function: Name,
+        arguments: Vec<Argument>,
+        ordinal: usize,
+    },
+    Member(Expr, Name),
+    Pick(Expr, Vec<Argument>),
+    Negate(Expr),
+    Not(Expr),
+    Binary(Operator, Expr, Expr),
+    If(Expr, Expr, Expr),
+    With(Expr, Vec<Field>),
+    Per(Expr, Vec<Name>),
+    By(Expr, Vec<Name>),
+    Block(Vec<(Name, Expr)>, Expr),
+}
+
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// `training.world.room` has three parts.
+    pub path: Vec<Name>,
+    pub value: Expr,
+}
+
+#[derive(Debug, Clone)]
+pub struct Argument {
+    pub name: Option<Name>,
+    pub value: Expr,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Range,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+    And,
+    Or,
+}
+
+impl Operator {
+    const SYMBOLS: [(Self, &str); 16] = [
+        (Self::Add, "+"),
+        (Self::Subtract, "-"),
+        (Self::Subtract, "−"),
+        (Self::Multiply, "*"),
+        (Self::Divide, "/"),
+        (Self::Power, "^"),
+        (Self::Range, ".."),
+        (Self::Equal, "=="),
+        (Self::Unequal, "!="),
+        (Self::Less, "<"),
+        (Self::AtMost, "<="),
+        (Self::Greater, ">"),
+        (Self::AtLeast, ">="),
+        (Self::In, "in"),
+        (Self::And, "and"),
+        (Self::Or, "or"),
+    ];
+
+    pub(super) fn written(symbol: &str) -> Self {
+        Self::SYMBOLS
+            .into_iter()
+            .find(|entry| entry.1 == symbol)
+            .expect("the grammar has no other operators")
+            .0
+    }
+
+    pub fn symbol(self) -> &'static str {
+        Self::SYMBOLS.into_iter().find(|entry| entry.0 == self).expect("each operator has a symbol").1
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(
+            self,
+            Self::Equal
+                | Self::Unequal
+                | Self::Less
+                | Self::AtMost
+                | Self::Greater
+                | Self::AtLeast
+                | Self::In
+        )
+    }
+}
+
+impl Form {
+    pub fn children(&self) -> Vec<&Expr> {
+        match self {
+            Self::Number(..) | Self::Text(_) | Self::Bool(_) | Self::None | Self::Name(_) => Vec::new(),
+            Self::List(items) => items.iter().collect(),
+            Self::Each { item, list, filter, .. } => [list, item].into_iter().chain(filter).collect(),
+            Self::Record(fields) => fields.iter().map(|field| &field.value).collect(),
+            Self::Call { arguments, .. } => arguments.iter().map(|argument| &argument.value).collect(),
+            Self::Member(inner, _)
+            | Self::Negate(inner)
+            | Self::Not(inner)
+            | Self::Per(inner, _)
+            | Self::By(inner, _) => vec![inner],
+            Self::Pick(table, levels) => {
+                std::iter::once(table).chain(levels.iter().map(|level| &level.value)).collect()
+            }
+            Self::Binary(_, left, right) => vec![left, right],
+            Self::If(test, yes, no) => vec![test, yes, no],
+            Self::With(base, fields) => {
+                std::iter::once(base).chain(fields.iter().map(|field| &field.value)).collect()
+            }
+            Self::Block(bindings, result) => {
+                bindings.iter().map(|binding| &binding.1).chain([result]).collect()
+            }
+        }
+    }
+}
+
+impl Expression {
+    /// The name that this is, if it is nothing more.
+    pub fn name(&self) -> Option<&Name> {
+        if let Form::Name(name) = &self.form { Some(name) } else { None }
+    }
+
+    /// Calls `visit` on this expression and all inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.form.children().into_iter().for_each(|child| child.walk(visit));
+    }
+}

@@ -1,0 +1,5 @@
+//! The integration tests, in one binary so that it is linked once.
+
+mod reference;
+mod rooms;
+mod support;
