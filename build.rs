@@ -14,7 +14,7 @@ const NUMERIC: [&str; 8] = [
 ];
 
 /// Folders that `include_dir!` embeds; cargo cannot see that by itself.
-const EMBEDDED: [&str; 2] = ["stdlib", "experiments"];
+const EMBEDDED: [&str; 3] = ["stdlib", "experiments", "examples"];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = blake3::Hasher::new();

@@ -203,11 +203,9 @@ impl<'a> Table<'a> {
                 left_steps: &left_steps,
                 right: bytemuck::cast_slice(self.frames),
                 right_steps: &right_steps,
-                out: bytemuck::cast_slice_mut(&mut bands[slot * SLOT..]),
-                out_rows: &out_rows,
                 width: 2 * self.width,
             }
-            .accumulate();
+            .add_to(bytemuck::cast_slice_mut(&mut bands[slot * SLOT..]), &out_rows);
             gains.clear();
             left_steps.clear();
             right_steps.clear();

@@ -195,16 +195,9 @@ fn read(call: &Call) -> Result<Direction> {
 }
 
 fn room(call: &Call) -> Result<Value> {
-    let (size, walls, floor, ceiling, head, heading, tail, jitter): (
-        Vec<f64>,
-        Value,
-        Option<Material>,
-        Option<Material>,
-        Option<Vec<f64>>,
-        f64,
-        f64,
-        bool,
-    ) = call.take()?;
+    let (size, walls, floor, ceiling, head, heading, tail, jitter) = call.take()?;
+    let (walls, floor, ceiling): (Value, Option<Material>, Option<Material>) = (walls, floor, ceiling);
+    let head: Option<Vec<f64>> = head;
     let size: [f64; 3] = exactly(size, "`size` is the length, width and height")?;
     let head = head.map_or(Ok([size[0] / 2.0, size[1] / 2.0, 1.2]), |head| {
         exactly(head, "`head` is a position along the length, width and height")

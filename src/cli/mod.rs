@@ -94,7 +94,8 @@ pub fn main() -> ExitCode {
         status: Status::Wrong,
     });
     let output = if json { format!("{:#}", reply.json) } else { reply.text };
-    match output.is_empty().then_some(Ok(())).unwrap_or_else(|| writeln!(std::io::stdout(), "{output}")) {
+    let written = if output.is_empty() { Ok(()) } else { writeln!(std::io::stdout(), "{output}") };
+ match written {
         // A reader such as `head` may stop early.
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             Refusal::from(Error::new(format!("cannot write the output: {cause}"))).show();

@@ -8,7 +8,7 @@ use super::{Refusal, Reply, Status};
 use crate::error::ensure;
 use crate::exec::{Renderer, try_map};
 use crate::lang::Design;
-use crate::plan::{Stimulus, cost};
+use crate::plan::Stimulus;
 use crate::report::plan::counted;
 use crate::report::{Folder, cochleagram, csv};
 use crate::signal::{file, seconds};
@@ -34,7 +34,7 @@ pub fn render(Render { script, out, repeats }: &Render) -> Result<Reply, Refusal
         let index_name = |design: &Design| format!("{}-stimuli.csv", design.name());
         let mut names: Vec<_> = items.iter().flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem))).collect();
         names.extend(study.designs.iter().map(index_name));
-        let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::new(cost::KEPT_IN_TRIALS));
+        let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::default());
         let bar = study.options.progress.bar("rendering", items.len());
         try_map(&items, |item| write(item, &renderer, &folder).inspect(|()| bar.inc(1)).map_err(|error| item.design.in_trial(item.trial, error)))?;
 

@@ -7,6 +7,7 @@ mod bank;
 mod compress;
 
 use ndarray::Array3;
+use num_integer::gcd;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -114,8 +115,4 @@ fn transduce<'a>(
 
 pub fn nerve_samples(seconds: f64) -> usize {
     (seconds * NERVE_RATE as f64).round() as usize
-}
-
-fn gcd(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -12,6 +12,7 @@ use rand::RngExt;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::key::Key;
+use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_RESPONSES};
 use crate::plan::{Signal, Step};
 use crate::signal::delay::Delay;
 use crate::signal::recording::BLOCK;
@@ -21,19 +22,46 @@ type Shared = Arc<Vec<Frame>>;
 
 /// Renders signals, keeping room responses and pooled sounds while its memory lasts.
 pub struct Renderer {
-    kept: Mutex<Kept>,
+    responses: Store,
+    /// Apart from the responses, which would crowd out these far dearer sounds.
+    pooled: Store,
 }
+
+struct Store(Mutex<Kept>);
 
 struct Kept {
     frames: HashMap<Digest, Shared>,
     spare_bytes: usize,
 }
 
-impl Renderer {
-    pub fn new(memory: usize) -> Self {
-        Self { kept: Mutex::new(Kept { frames: HashMap::new(), spare_bytes: memory }) }
+impl Store {
+    fn new(bytes: usize) -> Self {
+        Self(Mutex::new(Kept { frames: HashMap::new(), spare_bytes: bytes }))
     }
 
+    /// Two threads may both make the same thing; waiting instead could deadlock rayon.
+    fn keep(&self, digest: Digest, make: impl FnOnce() -> Result<Vec<Frame>>) -> Result<Shared> {
+        let lock = || self.0.lock().expect("nothing panics under this lock");
+        if let Some(frames) = lock().frames.get(&digest) {
+            return Ok(frames.clone());
+        }
+        let frames = Arc::new(make()?);
+        let mut kept = lock();
+        if let Some(spare) = kept.spare_bytes.checked_sub(size_of_val(&frames[..])) {
+            kept.spare_bytes = spare;
+            kept.frames.insert(digest, frames.clone());
+        }
+        Ok(frames)
+    }
+}
+
+impl Default for Renderer {
+    fn default() -> Self {
+        Self { responses: Store::new(KEPT_RESPONSES), pooled: Store::new(KEPT_BACKGROUNDS) }
+    }
+}
+
+impl Renderer {
     pub fn audio(&self, signal: &Signal, window: Range<i64>) -> Result<Audio> {
         let frames = self.render(signal, window)?;
         ensure!(energy(&frames) < 1e20, "the sound is too loud to compute with"; "check its levels and gains");
@@ -131,13 +159,14 @@ impl Renderer {
                 let first = lasting(input, placement.length() as i64);
                 let dry = self.render(input, first..window.end.min(input.extent().end))?;
                 if !dry.is_empty() {
-                    let response = self.keep(Digest::of(placement), || Ok(placement.response()))?;
+                    let response = self.responses.keep(Digest::of(placement), || Ok(placement.response()))?;
                     fft::convolve(&dry, &response, (window.start - first) as usize, out);
                 }
             }
-            Step::Pooled(input) => {
-                add(out, self.keep(input.digest(), || self.whole(input))?[skip..].iter().copied())
-            }
+            Step::Pooled(input) => add(
+                out,
+                self.pooled.keep(input.digest(), || Self::default().whole(input))?[skip..].iter().copied(),
+            ),
             Step::At(..) => return Err(Error::new("a scene must be rendered before it is heard")),
         }
         Ok(())
@@ -216,21 +245,6 @@ impl Renderer {
             }
             _ => add(&self.whole(signal)?.chunks(BLOCK).map(energy).collect::<Vec<_>>()),
         }
-    }
-
-    /// Two threads may both make the same thing; waiting instead could deadlock rayon.
-    fn keep(&self, digest: Digest, make: impl FnOnce() -> Result<Vec<Frame>>) -> Result<Shared> {
-        let lock = || self.kept.lock().expect("nothing panics under this lock");
-        if let Some(frames) = lock().frames.get(&digest) {
-            return Ok(frames.clone());
-        }
-        let frames = Arc::new(make()?);
-        let mut kept = lock();
-        if let Some(spare) = kept.spare_bytes.checked_sub(size_of_val(&frames[..])) {
-            kept.spare_bytes = spare;
-            kept.frames.insert(digest, frames.clone());
-        }
-        Ok(frames)
     }
 }
 

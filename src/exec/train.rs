@@ -36,7 +36,7 @@ pub fn train<E: From<Error> + Send>(
         .with_position((first * schedule.batch) as u64);
     bar.reset_eta();
 
-    let renderer = Renderer::new(cost::KEPT_IN_TRAINING);
+    let renderer = Renderer::default();
     let batch = |step: usize| {
         let heard = try_map(step * schedule.batch..(step + 1) * schedule.batch, |index| {
             let Example { audio, truth } = example(index)?;

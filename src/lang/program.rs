@@ -242,6 +242,11 @@ impl Program {
         self.modules[self.main].names.iter().filter_map(param).collect()
     }
 
+    /// Whether every line could be read. If not, what seems to be missing may be on such a line.
+    pub fn is_whole(&self) -> bool {
+        self.modules.iter().all(|module| module.script.unread.is_empty())
+    }
+
     pub fn item(&self, global: Global) -> &Item {
         &self.modules[global.module].script.items[global.item]
     }

@@ -103,6 +103,15 @@ impl Value {
         }
     }
 
+    /// How many items this holds, or would give if it were gone through.
+    pub fn length(&self) -> usize {
+        match self {
+            Self::List(items) => items.len(),
+            Self::Range(from, to, Dimension::Plain) => ((to - from) as usize).min(LONGEST_LIST),
+            _ => 0,
+        }
+    }
+
     /// A number, with true as 1 and false as 0.
     pub fn measure(&self) -> Result<Quantity> {
         if let Self::Bool(truth) = *self { Ok(Dimension::Plain.of(truth.into())) } else { self.get() }

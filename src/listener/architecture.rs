@@ -56,7 +56,10 @@ pub(super) enum Stage {
 /// How a named matrix starts, and whether gradients change it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Role {
+    /// Of a hidden layer.
     Weights,
+    /// Weights that give scores: for moments, or for directions.
+    Readout,
     Scale,
     Shift,
     /// Running mean and variance.
@@ -147,9 +150,9 @@ impl Architecture {
                     add("shift", [1, filters], Role::Shift);
                     add("moments", [2, filters], Role::Moments);
                 }
-                Stage::Attend { inputs, heads } => add("weights", [inputs, heads], Role::Weights),
+                Stage::Attend { inputs, heads } => add("weights", [inputs, heads], Role::Readout),
                 Stage::Head { inputs, classes } => {
-                    add("weights", [inputs, classes], Role::Weights);
+                    add("weights", [inputs, classes], Role::Readout);
                     add("shift", [1, classes], Role::Shift);
                 }
                 Stage::Strongest | Stage::Dropout { .. } => {}

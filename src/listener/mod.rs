@@ -4,6 +4,7 @@ mod architecture;
 mod fused;
 mod map;
 mod network;
+mod optimiser;
 mod trainer;
 mod weights;
 

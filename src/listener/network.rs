@@ -68,7 +68,7 @@ impl Network {
             let [rows, columns] = slot.shape;
             let (mut generator, bound) = (key.child(&slot.name).generator(), (rows as f32).sqrt().recip());
             let start = |index: usize| match slot.role {
-                Role::Weights => generator.random_range(-bound..bound),
+                Role::Weights | Role::Readout => generator.random_range(-bound..bound),
                 Role::Scale => 1.0,
                 Role::Shift => 0.0,
                 Role::Moments => (index / columns) as f32,

@@ -2,13 +2,13 @@
 
 use std::f64::consts::PI;
 
-use burn::optim::{AdamW, AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use serde::Serialize;
 
 use super::architecture::Role;
 use super::network::{Batch, Learning, Network, logits, tensor, values};
+use super::optimiser::{self, Update};
 use super::weights::{Archive, Label};
 use crate::acoustics::Direction;
 use crate::error::Result;
@@ -29,7 +29,6 @@ pub struct Schedule {
     pub decay: f64,
     /// The width in degrees of the Gaussian that spreads each label over its neighbours.
     pub blur: f64,
-    pub muon: bool,
 }
 
 impl Schedule {
@@ -55,27 +54,24 @@ pub struct Trainer {
     pub step: usize,
     schedule: Schedule,
     key: Key,
-    /// One for each matrix.
-    states: Vec<Option<AdamWState<2>>>,
+    /// The optimiser's state for each matrix.
+    averages: Vec<Vec<Tensor<2>>>,
     classes: Vec<[f64; 3]>,
-    muons: Vec<Option<burn::optim::MuonState<2>>>,
 }
 
 impl Trainer {
     pub fn new(network: Network, schedule: Schedule, key: Key) -> Self {
         let classes = network.architecture.head.iter().map(|direction| direction.vector()).collect();
-        Self {
-            muons: vec![None; network.matrices.len()],
-            states: vec![None; network.matrices.len()],
-            network,
-            step: 0,
-            schedule,
-            key,
-            classes,
-        }
+        let slots = network.architecture.slots();
+        let averages = slots
+            .iter()
+            .zip(&network.matrices)
+            .map(|(slot, matrix)| vec![matrix.zeros_like(); optimiser::averages(slot.role)])
+            .collect();
+        Self { network, step: 0, schedule, key, averages, classes }
     }
 
-    /// Takes one step of AdamW towards the true directions, and returns the cross-entropy before it.
+    /// Takes one step towards the true directions, and returns the cross-entropy before it.
     pub fn learn(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
         let slots = self.network.architecture.slots();
         let track = |(matrix, role): (&Tensor<2>, Role)| {
@@ -89,7 +85,9 @@ impl Trainer {
         let mut gradients = loss.backward();
 
         let mut batch_moments = learning.moments.into_iter();
-        let (rate, momentum) = (self.schedule.rate_at(self.step), MOMENTUM.max(1.0 / (self.step + 1) as f64));
+        let update =
+            Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
+        let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
         for (index, (slot, tracked)) in slots.iter().zip(tracked).enumerate() {
             let matrix = &mut self.network.matrices[index];
             if slot.role == Role::Moments {
@@ -97,25 +95,7 @@ impl Trainer {
                     + batch_moments.next().expect("each block measured its batch") * momentum;
             } else {
                 let gradient = tracked.grad_remove(&mut gradients).expect("each matrix bears on the loss");
-                if self.schedule.muon
-                    && slot.role == Role::Weights
-                    && slot.shape[1] > 16
-                    && index + 2 < slots.len()
-                {
-                    let muon = burn::optim::MuonConfig::new()
-                        .with_adjust_lr_fn(burn::optim::AdjustLrFn::MatchRmsAdamW)
-                        .build();
-                    (*matrix, self.muons[index]) = muon.step(
-                        rate,
-                        matrix.clone() * (1.0 - rate * self.schedule.decay),
-                        gradient,
-                        self.muons[index].take(),
-                    );
-                    continue;
-                }
-                let decay = if slot.role == Role::Weights { self.schedule.decay } else { 0.0 };
-                (*matrix, self.states[index]) =
-                    optimiser(decay).step(rate, matrix.clone(), gradient, self.states[index].take());
+                *matrix = update.apply(slot.role, matrix.clone(), gradient, &mut self.averages[index]);
             }
         }
         self.step += 1;
@@ -144,38 +124,27 @@ impl Trainer {
     /// Everything needed to go on as if there had been no pause.
     pub fn checkpoint(&self, label: &Label) -> Vec<u8> {
         let mut archive = Archive::default();
-        for ((slot, matrix), state) in
-            self.network.architecture.slots().iter().zip(&self.network.matrices).zip(&self.states)
+        for ((slot, matrix), averages) in
+            self.network.architecture.slots().iter().zip(&self.network.matrices).zip(&self.averages)
         {
             archive.put(&slot.name, matrix);
-            if let Some(AdamWState { momentum }) = state {
-                archive.put(&format!("{}.first_moment", slot.name), &momentum.moment_1);
-                archive.put(&format!("{}.second_moment", slot.name), &momentum.moment_2);
-            }
+            averages
+                .iter()
+                .enumerate()
+                .for_each(|(index, average)| archive.put(&format!("{}.average{index}", slot.name), average));
         }
         archive.bytes(label, self.step)
     }
 
     pub fn resume(&mut self, checkpoint: &[u8]) -> Result<()> {
         let (archive, step) = Archive::read(checkpoint)?;
-        let (mut matrices, mut states) = (Vec::new(), Vec::new());
+        let (mut matrices, mut averages) = (Vec::new(), Vec::new());
         for slot in self.network.architecture.slots() {
-            let part = |suffix: &str| archive.get(&format!("{}{suffix}", slot.name), slot.shape);
-            matrices.push(part("")?);
-            states.push(match slot.role {
-                Role::Moments => None,
-                _ => Some(AdamWState::new(AdaptiveMomentumState::new(
-                    step,
-                    part(".first_moment")?,
-                    part(".second_moment")?,
-                ))),
-            });
+            let average = |index| archive.get(&format!("{}.average{index}", slot.name), slot.shape);
+            matrices.push(archive.get(&slot.name, slot.shape)?);
+            averages.push((0..optimiser::averages(slot.role)).map(average).collect::<Result<_>>()?);
         }
-        (self.network.matrices, self.states, self.step) = (matrices, states, step);
+        (self.network.matrices, self.averages, self.step) = (matrices, averages, step);
         Ok(())
     }
-}
-
-fn optimiser(decay: f64) -> AdamW {
-    AdamWConfig::new().with_beta_2(0.99).with_epsilon(1e-8).with_weight_decay(decay as f32).build()
 }

@@ -156,7 +156,7 @@ impl Network {
         let mut archive = Archive::default();
         for (slot, matrix) in self.architecture.slots().iter().zip(&self.matrices) {
             match slot.role {
-                Role::Weights => archive.put_in_bytes(&slot.name, matrix),
+                Role::Weights | Role::Readout => archive.put_in_bytes(&slot.name, matrix),
                 _ => archive.put(&slot.name, matrix),
             }
         }

@@ -19,9 +19,9 @@ const NETWORK: f64 = 130e9;
 /// Seconds to update one weight.
 const UPDATE: f64 = 40e-9;
 
-/// Bytes that the renderer may keep during an experiment, and during training.
-pub const KEPT_IN_TRIALS: usize = 128 << 20;
-pub const KEPT_IN_TRAINING: usize = 1 << 30;
+/// Bytes of room responses, and of pooled backgrounds, that the renderer keeps.
+pub const KEPT_RESPONSES: usize = 256 << 20;
+pub const KEPT_BACKGROUNDS: usize = 1 << 30;
 
 /// The most memory that a training may need.
 pub const MOST_BYTES: f64 = 16e9;
@@ -106,7 +106,7 @@ pub fn hearing(
         bytes: BASE
             + weights
             + in_flight
-            + workload.response_bytes.min(KEPT_IN_TRIALS as f64)
+            + workload.response_bytes.min(KEPT_RESPONSES as f64)
             + 100.0 * answers as f64,
     }
 }
@@ -126,7 +126,7 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
     }
     let each = |total: f64| total / samples.len().max(1) as f64;
     let pooled = examples.min(training.responses as f64) * each(sources.response_bytes);
-    let reused = (KEPT_IN_TRAINING as f64 / 2.0 / pooled.max(1.0)).min(1.0)
+    let reused = (KEPT_RESPONSES as f64 / pooled.max(1.0)).min(1.0)
         * (1.0 - training.responses as f64 / examples).max(0.0);
     let rendering = examples * each(sources.convolution_seconds + (1.0 - reused) * sources.response_seconds)
         + examples.min(training.backgrounds as f64) * each(backgrounds.seconds());
@@ -135,8 +135,9 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
     let learning = examples * 3.0 * architecture.operations(training.duration) / NETWORK
         + training.schedule.steps() as f64 * weights * UPDATE;
     let batch = training.schedule.batch as f64 * heard * activity(listener);
-    let kept = (pooled + training.backgrounds as f64 * (heard + BACKGROUND_SLACK) * f64::from(RATE) * 8.0)
-        .min(KEPT_IN_TRAINING as f64);
+    let background_bytes = (heard + BACKGROUND_SLACK) * f64::from(RATE) * size_of::<Frame>() as f64;
+    let kept = pooled.min(KEPT_RESPONSES as f64)
+        + (training.backgrounds as f64 * background_bytes).min(KEPT_BACKGROUNDS as f64);
     Cost {
         seconds: (rendering + ear + members as f64 * learning) / threads(),
         bytes: BASE + kept + batch * (1.0 + threads().min(members as f64)) + members as f64 * 16.0 * weights,

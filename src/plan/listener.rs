@@ -58,7 +58,7 @@ pub const TRAINING_SETTINGS: [Setting; 8] = [
         whole: false,
     },
     count("seed", Some(0.0), (0.0, 1e15)),
-    count("responses", Some(20_000.0), (1.0, 1e10)),
+    count("responses", Some(100_000.0), (1.0, 1e10)),
     count("backgrounds", Some(1000.0), (1.0, 1e10)),
 ];
 
@@ -88,8 +88,7 @@ impl Training {
         [examples, batch, rate, decay, blur, seed, responses, backgrounds]: [f64; 8],
         duration: f64,
     ) -> Self {
-        let schedule =
-            Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur, muon: true };
+        let schedule = Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur };
         Self {
             schedule,
             seed: seed as u64,

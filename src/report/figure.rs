@@ -56,7 +56,7 @@ impl Drawing {
             (position, y_unit.number(row.mean), y_unit.number(row.error.unwrap_or(0.0)))
         };
         let names: Vec<_> = colour.as_ref().map_or(vec![None], |key| {
-            summary.grid.axes[column(key)].levels.iter().map(|level| Some(level.to_string())).collect()
+            summary.grid.axes[column(key)].levels.iter().map(|level| Some(literal(level))).collect()
         });
         let mut series: Vec<_> = names.into_iter().map(|name| Series { name, points: Vec::new() }).collect();
         for row in &summary.rows {
@@ -66,9 +66,9 @@ impl Drawing {
         series.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         Self {
             series,
-            categories: scale.is_none().then(|| levels.iter().map(Datum::to_string).collect()),
+            categories: scale.is_none().then(|| levels.iter().map(literal).collect()),
             x_label: titled(x, x_unit.unwrap_or(crate::quantity::Unit::PLAIN)),
-            y_label: titled(label.as_ref().unwrap_or(&summary.name), y_unit),
+            y_label: literal(titled(label.as_ref().unwrap_or(&summary.name), y_unit)),
         }
     }
 
@@ -132,8 +132,13 @@ impl Drawing {
                 .with_x_axis_min(0.5)
                 .with_x_axis_max(categories.len() as f64 + 0.5);
         }
-        (plots, figure.title.iter().fold(layout, Layout::with_title))
+        (plots, figure.title.iter().map(literal).fold(layout, Layout::with_title))
     }
+}
+
+/// kuva would set what lies between two dollar signs as mathematics.
+fn literal(text: impl ToString) -> String {
+    text.to_string().replace('$', "\\$")
 }
 
 pub fn svg(figure: &Figure) -> String {

@@ -3,8 +3,9 @@
 use std::io::{Cursor, ErrorKind};
 use std::path::Path;
 
+use num_integer::gcd;
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
-use rubato::{Fft, FixedSync, Resampler};
+use rubato::{Fft, FixedSync, Resampler, WindowFunction};
 use symphonia::core::errors::Error as DecodeError;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
@@ -99,11 +100,22 @@ pub fn resample(Decoded { audio, channels }: Decoded) -> Vec<Frame> {
     let length = audio.frames.len();
     let input = InterleavedSlice::new(bytemuck::cast_slice(&audio.frames), 2, length)
         .expect("frames have two channels");
-    let mut resampler = Fft::<f32>::new(audio.rate as usize, RATE as usize, 2048, 2, FixedSync::Both)
-        .expect("rates are positive");
+    // The resampler removes its delay of half a chunk, which must therefore be whole at both rates.
+    let chunk = 2048usize.next_multiple_of(2 * (audio.rate / gcd(audio.rate, RATE)) as usize);
+    let mut resampler = Fft::<f32>::new_custom(
+        audio.rate as usize,
+        RATE as usize,
+        chunk,
+        1,
+        2,
+        WindowFunction::BlackmanHarris2,
+        FixedSync::Both,
+    )
+    .expect("rates are positive");
     let samples = resampler.process_all(&input, length, None).expect("the buffers fit").take_data();
     samples
         .chunks_exact(2)
+        .take((super::samples(audio.seconds()) as usize).max(1))
         .map(|frame| if channels == 1 { diotic(frame[0]) } else { Frame::new(frame[0], frame[1]) })
         .collect()
 }

@@ -7,7 +7,7 @@ use super::trials::Trials;
 use crate::exec::{BATCH, Panel, Renderer, try_map};
 use crate::lang::{Answers, Design, Findings};
 use crate::listener::Provenance;
-use crate::plan::{Stimulus, cost};
+use crate::plan::Stimulus;
 use crate::syntax::Diagnostic;
 use crate::syntax::tree::Statement;
 
@@ -46,7 +46,7 @@ impl Study<'_> {
         for cast in self.designs.iter().filter(|design| design.asks()).flat_map(|design| &design.listeners) {
             if train { self.train(cast, None).map(drop) } else { self.need_weights(cast) }?;
         }
-        let renderer = Renderer::new(cost::KEPT_IN_TRIALS);
+        let renderer = Renderer::default();
         self.designs
             .iter()
             .zip(trials)

@@ -73,7 +73,7 @@ impl Diagnostic {
         match nearest(word, &known) {
             Some(near) => self.hint(format!("did you mean `{near}`?")),
             None if (1..=16).contains(&known.len()) => {
-                self.hint(format!("the choices are {}", known.join(", ")))
+                self.hint(format!("the choices are `{}`", known.join("`, `")))
             }
             None => self,
         }

@@ -17,6 +17,11 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
     let expected: &[Rule] =
         if let ErrorVariant::ParsingError { positives, .. } = &error.variant { positives } else { &[] };
     let wants = |rule: Rule| expected.contains(&rule);
+    let begins_statement = wants(Rule::VARY) || wants(Rule::USE);
+    // A line that stops short is noticed only on the next one.
+    let unfinished =
+        [Rule::THEN, Rule::ELSE, Rule::expression, Rule::negate].into_iter().any(wants) && !begins_statement;
+    let start = if unfinished { end_of_code(text, start) } else { start };
     let rest = &text[start..];
     let word_length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
     let found =
@@ -25,10 +30,14 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
     let line_start = text[..start].rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
     let starts_line = text[line_start..start].trim().is_empty();
 
-    if starts_line && (wants(Rule::VARY) || wants(Rule::USE)) {
+    if starts_line && begins_statement {
         return unknown_statement(span, found, rest[found.len()..].trim_start(), wants(Rule::VARY));
     }
-    let shown = if found.trim().is_empty() { "the end of the line".into() } else { format!("`{found}`") };
+    let shown = if found.trim().is_empty() || found == "#" {
+        "the end of the line".into()
+    } else {
+        format!("`{found}`")
+    };
     let (message, hint) = match found {
         "=" if wants(Rule::COLON) || wants(Rule::CLOSE) => (
             "`=` does not belong here".into(),
@@ -43,6 +52,12 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
         "|" | ">" if !wants(Rule::IN) => {
             (format!("{shown} does not belong here"), Some("the pipe is written `|>`"))
         }
+        "/" if text[..start].ends_with('/') => {
+            ("`//` does not start a comment".into(), Some("a comment starts with `#`"))
+        }
+        _ if word_length > 0 && !found.starts_with(char::is_numeric) && expected == [Rule::name] => {
+            (format!("{shown} is a word of the language, so it cannot be a name"), None)
+        }
         ";" => ("`;` does not belong here".into(), Some("a statement ends with its line")),
         _ => match expectation(&wants) {
             Some((wanted, hint)) => (format!("expected {wanted}, but found {shown}"), hint),
@@ -56,6 +71,19 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
     hint.into_iter().fold(diagnostic, Diagnostic::hint)
 }
 
+/// If `position` is the first thing on its line, where the code before it ends.
+fn end_of_code(text: &str, position: usize) -> usize {
+    let mut end = position;
+    for line in text[..position].rsplit(['\n', '\r']) {
+        let code = line.split('#').next().filter(|code| !code.contains('"')).unwrap_or(line).trim_end();
+        if !code.is_empty() {
+            return if end == position { position } else { end - line.len() + code.len() };
+        }
+        end = (end - line.len()).saturating_sub(1);
+    }
+    position
+}
+
 fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'static str>)> {
     let choices = [
         (Rule::THEN, "`then`", Some("a choice is written `if test then this else that`")),
@@ -65,7 +93,7 @@ fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'
         (Rule::COLON, "`:`", None),
         (Rule::expression, "a value", None),
         (Rule::argument, "a value", None),
-        (Rule::number, "a value", None),
+        (Rule::negate, "a value", None),
         (Rule::quantity, "a value", None),
         (Rule::COMMA, "a comma or a closing bracket", None),
         (Rule::text, "a text in double quotes", None),

@@ -13,7 +13,7 @@ fn commas<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 /// An expression inside an operator, in brackets unless it is in one piece.
 fn operand(expression: &Expression) -> String {
     match expression.form {
-        Form::Binary(..) | Form::If(..) | Form::Per(..) | Form::By(..) | Form::Not(_) | Form::Negate(_) => {
+        Form::Binary(..) | Form::If(..) | Form::Not(_) | Form::Negate(_) => {
             format!("({expression})")
         }
         _ => expression.to_string(),
@@ -81,8 +81,8 @@ impl Display for Expression {
             }
             Form::If(test, yes, no) => write!(f, "if {test} then {} else {no}", operand(yes)),
             Form::With(base, fields) => write!(f, "{} with {{ {} }}", operand(base), commas(fields)),
-            Form::Per(inner, keys) => write!(f, "{} per {}", operand(inner), commas(keys)),
-            Form::By(inner, keys) => write!(f, "{} by {}", operand(inner), commas(keys)),
+            Form::Per(inner, keys) => write!(f, "({} per {})", operand(inner), commas(keys)),
+            Form::By(inner, keys) => write!(f, "({} by {})", operand(inner), commas(keys)),
             Form::Block(bindings, result) => {
                 bindings.iter().try_for_each(|(name, value)| write!(f, "let {name} = {value}; "))?;
                 result.fmt(f)

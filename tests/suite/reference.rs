@@ -1,14 +1,10 @@
 //! Comparisons with the outputs of the authors' own programs, within their stated tolerances.
 
 use locx::ear::Cochlea;
-use locx::signal::{Audio, Frame, file};
+use locx::signal::Frame;
 use ndarray::{Array3, s};
 
 use crate::support::*;
-
-fn read(path: &std::path::Path) -> Audio {
-    file::decode(file::read(path).unwrap()).unwrap().audio
-}
 
 /// Their program drops the travel time exactly; ours is 179.216 samples. This makes that a whole number.
 const CLICK: &str = "click() |> delay(180 / 44100 Hz - 1 s * 1.4 / 344.5)";
@@ -27,7 +23,7 @@ fn a_uniform_room_has_the_reference_waveform() {
     let Some(path) = shared("reference/brir_uniform.wav") else { return };
     let room = "room([6.1, 4.3, 2.9] m, material(0.6), head: [2.3, 1.9, 1.3] m, heading: -170 deg, tail: 220 ms, jitter: false)";
     let ours = sound(&format!("{CLICK} |> at(-100 deg, 20 deg) |> render({room})"));
-    let [ours, theirs] = aligned(&ours, &read(&path).frames)
+    let [ours, theirs] = aligned(&ours, &read_audio(&path).frames)
         .map(|frames| ears(&shaped(&frames, |hertz| f64::from(hertz < 16e3))));
     for (ours, theirs) in ours.iter().zip(&theirs) {
         let correlation = dot(ours, theirs) / (dot(ours, ours) * dot(theirs, theirs)).sqrt();
@@ -40,7 +36,8 @@ fn a_uniform_room_has_the_reference_waveform() {
 fn an_office_has_the_reference_decay_curves() {
     let Some(path) = shared("reference/brir_office.wav") else { return };
     let room = "room([7.2, 5.9, 3.1] m, brick, carpet_on_foam, plaster_on_lath, head: [3.1, 2.4, 1.2] m, tail: 220 ms, jitter: false)";
-    let both = aligned(&sound(&format!("{CLICK} |> at(35 deg) |> render({room})")), &read(&path).frames);
+    let both =
+        aligned(&sound(&format!("{CLICK} |> at(35 deg) |> render({room})")), &read_audio(&path).frames);
     for centre in [1e3, 2e3, 4e3, 8e3] {
         let [ours, theirs] =
             both.each_ref().map(|frames| ears(&shaped(frames, octave(centre))).map(|ear| decay(&ear)));
@@ -60,7 +57,7 @@ fn the_cochleagram_is_the_reference_one() {
     let Some(path) = shared("reference/cochleagram_input.wav") else { return };
     let expected: Array3<f32> =
         ndarray_npy::read_npy(path.with_file_name("cochleagram_expected.npy")).unwrap();
-    let heard = value("cochlea()").get::<Cochlea>().unwrap().hear(&read(&path));
+    let heard = value("cochlea()").get::<Cochlea>().unwrap().hear(&read_audio(&path));
     let expand = |activity: &f32| f64::from(*activity).powf(1.0 / 0.3);
     let (ours, theirs) =
         (heard.slice(s![.., 1000..3000, ..]).permuted_axes([2, 0, 1]).map(expand), expected.map(expand));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use locx::exec::{Cache, Progress, Renderer};
 use locx::lang::{Program, Request};
-use locx::signal::{Frame, RATE, fft};
+use locx::signal::{Audio, Frame, RATE, fft, file};
 use locx::study::{Options, Study};
 use locx::syntax::Diagnostic;
 use miette::{GraphicalReportHandler, GraphicalTheme};
@@ -53,7 +53,11 @@ pub fn value(expression: &str) -> locx::lang::value::Value {
 /// A sound's samples from time zero onwards.
 pub fn sound(expression: &str) -> Vec<Frame> {
     let signal: locx::plan::Signal = value(expression).get().unwrap();
-    Renderer::new(0).audio(&signal, 0..signal.extent().end).unwrap().frames
+    Renderer::default().audio(&signal, 0..signal.extent().end).unwrap().frames
+}
+
+pub fn read_audio(path: &Path) -> Audio {
+    file::decode(file::read(path).unwrap()).unwrap().audio
 }
 
 /// The left and right channels.
@@ -118,4 +122,21 @@ pub fn mismatch(a: &[Frame], b: &[Frame]) -> f64 {
     let at = |frames: &[Frame], n: usize| frames.get(n).copied().unwrap_or_default();
     let difference: Vec<Frame> = (0..a.len().max(b.len())).map(|n| at(a, n) - at(b, n)).collect();
     decibels(locx::signal::energy(&difference) / locx::signal::energy(a))
+}
+
+/// Runs the lines of an experiment.
+pub fn experiment(lines: &str) -> locx::study::Outcome {
+    study(&format!("use std.listeners\nexperiment test {{\n{lines}\n}}"), |study| study.run(false)).remove(0)
+}
+
+/// A table's rows, such as `1 ms, low = 2 deg`.
+pub fn rows(outcome: &locx::study::Outcome, table: &str) -> Vec<String> {
+    let table = outcome.findings.tables.iter().find(|found| found.name == table).unwrap();
+    let levels =
+        |row: &locx::analysis::Row| row.levels.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    table
+        .rows
+        .iter()
+        .map(|row| format!("{} = {}", levels(row), table.dimension.of(row.mean)).trim_start().into())
+        .collect()
 }

@@ -105,9 +105,7 @@ impl Checker<'_> {
         }
         self.once(experiment, "play", |statement| matches!(statement, Statement::Play(_)));
         self.once(experiment, "repeat", |statement| matches!(statement, Statement::Repeat(_)));
-        let has = |test: fn(&Statement) -> bool| {
-            statements.iter().any(test) || !self.program.modules[self.program.main].script.unread.is_empty()
-        };
+        let has = |test: fn(&Statement) -> bool| statements.iter().any(test) || !self.program.is_whole();
         if has(|statement| matches!(statement, Statement::Ask(..)))
             && !has(|statement| matches!(statement, Statement::Play(_)))
         {
@@ -170,9 +168,7 @@ impl Checker<'_> {
             Statement::Play(stimulus) => {
                 let mut typed = self.operand("`play`", PLAYABLE, stimulus, scope);
                 if let Type::Template(worlds) = typed.kind.clone() {
-                    typed.analysed |= worlds.iter().fold(false, |analysed, world| {
-                        self.template(world, stimulus.span).analysed || analysed
-                    });
+                    for world in &worlds { typed.analysed |= self.template(world, stimulus.span).analysed; }
                 }
                 self.of_one_trial("what is played", typed, stimulus.span)
             }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::keys::Keys;
 use super::{Checker, Typed};
 use crate::lang::scope::Scope;
 use crate::lang::template::{self, Composite, Template, WORLD_FIELDS, Walker};
@@ -82,14 +81,9 @@ impl Checker<'_> {
                     parts.push(self.training(&fields[index], template.latest(index)))
                 }
                 Some(index) => {
-                    drop(self.require(&format!("`{name}`"), accepts, &fields[index], template.latest(index)))
+                    self.require(&format!("`{name}`"), accepts, &fields[index], template.latest(index));
                 }
-                None if (required || (name == "snr" && has_noise))
-                    && self.program.modules[template.span.source.min(self.program.main)]
-                        .script
-                        .unread
-                        .is_empty() =>
-                {
+                None if (required || (name == "snr" && has_noise)) && self.program.is_whole() => {
                     let mistake = Diagnostic::new(
                         template.span,
                         format!("{} needs the field `{name}`", template.kind.describe()),
@@ -155,12 +149,14 @@ impl Checker<'_> {
             let (written, subject) =
                 (own.map_or(written, |field| &field.value), format!("`training.{name}`"));
             match (TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name), kind) {
-                (Some(setting), _) => drop(self.require(
-                    &subject,
-                    Accepts::Number(setting.dimension),
-                    &training.retyped(kind.clone()),
-                    written,
-                )),
+                (Some(setting), _) => {
+                    _ = self.require(
+                        &subject,
+                        Accepts::Number(setting.dimension),
+                        &training.retyped(kind.clone()),
+                        written,
+                    )
+                }
                 (None, _) if &**name != "world" => {
                     let known = TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world"]);
                     self.complain(
@@ -170,17 +166,19 @@ impl Checker<'_> {
                 }
                 (None, Type::Template(worlds)) if worlds[0].kind == TemplateKind::World => {
                     // A training world is drawn for each example, not for each trial.
-                    let draws = std::mem::replace(&mut self.setting.draw_keys, Keys::default());
+                    let draws = std::mem::take(&mut self.setting.draw_keys);
                     let parts: Vec<_> =
                         worlds.iter().map(|world| self.template(world, written.span)).collect();
                     (world, self.setting.draw_keys) = (self.joined(Type::Unknown, &parts), draws);
                 }
-                (None, _) => drop(self.require(
-                    &subject,
-                    Accepts::Template(TemplateKind::World),
-                    &training.retyped(kind.clone()),
-                    written,
-                )),
+                (None, _) => {
+                    _ = self.require(
+                        &subject,
+                        Accepts::Template(TemplateKind::World),
+                        &training.retyped(kind.clone()),
+                        written,
+                    )
+                }
             }
         }
         for name in ["world", "examples"]

@@ -199,7 +199,7 @@ impl Interpreter<'_> {
                     self.tables
                         .write()
                         .expect("nothing panics under this lock")
-                        .insert((experiment.name.text.clone(), name.text.clone()), table);
+                        .insert([experiment.name.text.clone(), name.text.clone()], table);
                 }
                 Statement::Plot(figure) => {
                     findings.figures.push(Arc::unwrap_or_clone(walk.expression(figure, &scope)?.get()?))

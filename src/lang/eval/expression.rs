@@ -165,7 +165,7 @@ impl Walk<'_> {
             (Value::Experiment(experiment), _) => {
                 let tables = self.interpreter.tables.read().expect("nothing panics under this lock");
                 Ok(tables
-                    .get(&(experiment.name.text.clone(), name.text.clone()))
+                    .get(&[experiment.name.text.clone(), name.text.clone()])
                     .cloned()
                     .ok_or_else(|| Error::new(format!("`{}` has not been run", experiment.name)))?)
             }

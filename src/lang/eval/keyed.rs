@@ -27,13 +27,15 @@ pub(super) fn lift(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome) 
 
 fn rows(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome<Option<Value>>) -> Outcome<Table<Value>> {
     let summarised = |via: &Axis| values.iter().any(|value| value.table().grid.axis(&via.name).is_some());
-    let table = |value| match value {
-        &Value::Keyed(ref keyed) if let Some(via) = keyed.via.as_ref().filter(|via| summarised(via)) => Ok(
-            Cow::Owned(keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone())),
-        ),
-        _ => Ok(value.table()),
-    };
-    let tables = values.iter().map(table).collect::<Result<Vec<_>>>()?;
+    let mut tables = Vec::new();
+    for value in values {
+        tables.push(match value {
+            Value::Keyed(keyed) if let Some(via) = keyed.via.as_ref().filter(|via| summarised(via)) => {
+                Cow::Owned(keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone()))
+            }
+            _ => value.table(),
+        });
+    }
     let mut row = Vec::new();
     Table::combine(&tables.iter().map(|table| &**table).collect::<Vec<_>>(), |cells| {
         row.clear();
@@ -86,8 +88,8 @@ pub(super) fn summary_of(name: &str, value: &Value) -> Result<Summary> {
 
 pub(super) fn figure(mark: Mark, name: &str, call: &Call) -> Outcome {
     type Text = Arc<str>;
-    let (table, x, colour, title, label): (Value, Vec<Text>, Option<Vec<Text>>, Option<Text>, Option<Text>) =
-        call.take()?;
+    type Keys = Vec<Text>;
+    let (table, x, colour, title, label): (Value, Keys, Option<Keys>, Option<Text>, Option<Text>) = call.take()?;
     let summary = summary_of(name, &table)?;
     let colour = colour.or_else(|| {
         summary.column(LISTENER).filter(|_| x[..] != [LISTENER.into()]).map(|_| vec![LISTENER.into()])

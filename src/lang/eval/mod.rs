@@ -29,6 +29,8 @@ pub use listener::Cast;
 /// The most expressions that one trial may evaluate.
 const MOST_STEPS: usize = 2_000_000;
 
+const ITEMS_PER_STEP: usize = 16;
+
 /// The root of every call path.
 const ROOT: Key = Key::new(0);
 
@@ -42,7 +44,7 @@ pub struct Interpreter<'p> {
     seed: u64,
     globals: Vec<Vec<OnceLock<Value>>>,
     /// The tables of the experiments that have run, by experiment and name.
-    tables: RwLock<HashMap<(Arc<str>, Arc<str>), Value>>,
+    tables: RwLock<HashMap<[Arc<str>; 2], Value>>,
 }
 
 #[derive(Clone, Copy)]
@@ -270,6 +272,8 @@ impl Walk<'_> {
         self.depth += 1;
         let result = self.form(expression, scope);
         self.depth -= 1;
+        // Built-ins go through lists without taking steps, so a long list is paid for here.
+        self.steps += result.as_ref().map_or(0, Value::length) / ITEMS_PER_STEP;
         result.map_err(|mistake| self.located(mistake, expression.span))
     }
 

@@ -97,30 +97,36 @@ impl Convolution {
         let mut output = vec![0.0; self.cells() * filters];
         let mut winners = vec![0; if training && pooled > 1 { output.len() } else { 0 }];
         // Long kernels take smaller blocks, so that there are still enough to share out.
-        let cells = if self.patch.len() > 1024 { BLOCK / 4 } else { BLOCK }.div_ceil(pooled);
-        let (weight_rows, out_rows) = (strided(self.patch.len(), filters), strided(cells * pooled, filters));
+        let cells = if self.patch.len() * pooled > 512 { BLOCK / 4 } else { BLOCK };
+        let (weight_rows, out_rows) = (strided(self.patch.len(), filters), strided(cells, filters));
         let mut winner_blocks = winners.chunks_mut(cells * filters);
         let blocks: Vec<_> =
             output.chunks_mut(cells * filters).map(|block| (block, winner_blocks.next())).collect();
-        blocks.into_par_iter().enumerate().for_each_init(Vec::new, |unpooled, (index, (block, winners))| {
-            let corners = self.corners(index * cells..index * cells + block.len() / filters);
-            unpooled.clear();
-            unpooled.resize(if pooled > 1 { block.len() * pooled } else { 0 }, 0.0);
-            Product {
-                left: input,
-                left_rows: &corners,
-                left_steps: &self.patch,
-                right: weights,
-                right_steps: &weight_rows,
-                out: if pooled > 1 { unpooled } else { block },
-                out_rows: &out_rows[..corners.len()],
-                width: filters,
-            }
-            .accumulate();
-            if pooled > 1 {
-                pool(unpooled, filters, block, winners);
-            }
-        });
+        blocks.into_par_iter().enumerate().for_each_init(
+            Vec::new,
+            |wide_winners, (index, (block, winners))| {
+                let corners = self.corners(index * cells..index * cells + block.len() / filters);
+                let product = Product {
+                    left: input,
+                    left_rows: &corners,
+                    left_steps: &self.patch,
+                    right: weights,
+                    right_steps: &weight_rows,
+                    width: filters,
+                };
+                if pooled == 1 {
+                    return product.add_to(block, &out_rows[..corners.len()]);
+                }
+                wide_winners.resize(block.len(), 0);
+                product.pool_into(pooled, block, wide_winners);
+                if let Some(winners) = winners {
+                    vectorised(
+                        #[inline(always)]
+                        || in_lanes!(winners, [wide_winners], |narrow, wide| *narrow = wide as u8),
+                    );
+                }
+            },
+        );
         (output, winners)
     }
 
@@ -148,39 +154,78 @@ impl Convolution {
     }
 
     pub fn weight_gradient(&self, input: &[f32], slope: &[f32], winners: &[u8]) -> Vec<f32> {
-        let (filters, cells) = (self.filters(), self.cells());
-        let size = self.patch.len() * filters;
-        // Small kernels are shared out by position and summed afterwards, large ones by weight.
+        let (cells, size) = (self.cells(), self.patch.len() * self.filters());
         let group = cells.div_ceil((cells / 1024).clamp(1, 16));
-        let slope_rows = strided(BLOCK + self.members.len(), filters);
         let mut partial = vec![0.0; cells.div_ceil(group) * size];
         partial.par_chunks_mut(size).enumerate().for_each(|(index, gradient)| {
-            let share = if group < cells { self.patch.len() } else { BLOCK };
-            gradient.par_chunks_mut(share * filters).zip(self.patch.par_chunks(share)).for_each(
-                |(out, patch)| {
-                    let out_rows = strided(patch.len(), filters);
-                    for block in self.blocks(index * group..cells.min((index + 1) * group)) {
-                        let corners = self.corners(block.clone());
-                        Product {
-                            left: input,
-                            left_rows: patch,
-                            left_steps: &corners,
-                            right: &self.unpool(slope, winners, block),
-                            right_steps: &slope_rows[..corners.len()],
-                            out,
-                            out_rows: &out_rows,
-                            width: filters,
-                        }
-                        .accumulate();
-                    }
-                },
-            );
+            let cells = index * group..cells.min((index + 1) * group);
+            if winners.is_empty() {
+                self.dense_gradient(input, slope, cells, gradient);
+            } else {
+                self.winners_gradient(input, slope, winners, cells, gradient);
+            }
         });
         let (total, rest) = partial.split_at_mut(size);
         rest.chunks(size)
             .for_each(|part| total.iter_mut().zip(part).for_each(|(total, part)| *total += part));
         partial.truncate(size);
-        partial
+        if winners.is_empty() { partial } else { transpose(&partial, self.patch.len()) }
+    }
+
+    /// These cells' share of the weights' gradient, without pooling.
+    fn dense_gradient(&self, input: &[f32], slope: &[f32], cells: Range<usize>, gradient: &mut [f32]) {
+        let filters = self.filters();
+        let (corners, rows) = (self.corners(cells.clone()), strided(cells.len().max(2 * BLOCK), filters));
+        gradient.par_chunks_mut(2 * BLOCK * filters).zip(self.patch.par_chunks(2 * BLOCK)).for_each(
+            |(out, patch)| {
+                Product {
+                    left: input,
+                    left_rows: patch,
+                    left_steps: &corners,
+                    right: &slope[cells.start * filters..],
+                    right_steps: &rows[..cells.len()],
+                    width: filters,
+                }
+                .add_to(out, &rows[..patch.len()]);
+            },
+        );
+    }
+
+    /// The same with pooling, transposed. For each filter, only the position that won has a gradient.
+    fn winners_gradient(
+        &self,
+        input: &[f32],
+        slope: &[f32],
+        winners: &[u8],
+        cells: Range<usize>,
+        gradient: &mut [f32],
+    ) {
+        let (filters, pooled, inputs) = (self.filters(), self.members.len(), self.patch.len());
+        let (line, slope_rows, mut won) =
+            (inputs / self.window.kernel[0], strided(BLOCK, filters), Vec::new());
+        for first in cells.clone().step_by(BLOCK / 2) {
+            let corners = self.corners(first..cells.end.min(first + BLOCK / 2));
+            for (filter, out) in gradient.chunks_exact_mut(inputs).enumerate() {
+                won.clear();
+                won.extend(
+                    corners
+                        .chunks_exact(pooled)
+                        .zip(winners[first * filters..].chunks_exact(filters))
+                        .map(|(members, winners)| members[usize::from(winners[filter])]),
+                );
+                for start in (0..inputs).step_by(line) {
+                    Product {
+                        left: slope,
+                        left_rows: &[first * filters + filter],
+                        left_steps: &slope_rows[..won.len()],
+                        right: &input[self.patch[start]..],
+                        right_steps: &won,
+                        width: line,
+                    }
+                    .add_to(out, &[start]);
+                }
+            }
+        }
     }
 
     pub fn input_gradient(&self, weights: &[f32], slope: &[f32], winners: &[u8]) -> Vec<f32> {
@@ -206,41 +251,14 @@ impl Convolution {
                         left_steps: &filter_steps,
                         right: &transposed[start..],
                         right_steps: &filter_rows,
-                        out: &mut out[self.patch[start]..],
-                        out_rows: &corners,
                         width: line,
                     }
-                    .accumulate();
+                    .add_to(&mut out[self.patch[start]..], &corners);
                 }
             }
         });
         gradient
     }
-}
-
-/// Takes the largest of each pool's members, filter by filter. The first wins a tie.
-fn pool(unpooled: &[f32], filters: usize, out: &mut [f32], mut winners: Option<&mut [u8]>) {
-    let cell_size = unpooled.len() / out.len() * filters;
-    vectorised(
-        #[inline(always)]
-        || {
-            for (index, (cell, best)) in
-                unpooled.chunks_exact(cell_size).zip(out.chunks_exact_mut(filters)).enumerate()
-            {
-                in_lanes!(best, [cell], |best, first| *best = first);
-                for (member, row) in cell.chunks_exact(filters).enumerate().skip(1) {
-                    if let Some(winners) = &mut winners {
-                        in_lanes!(
-                            winners[index * filters..][..filters],
-                            [row, best],
-                            |winner, value, best| *winner = if value > best { member as u8 } else { *winner }
-                        );
-                    }
-                    in_lanes!(best, [row], |best, value| *best = if value > *best { value } else { *best });
-                }
-            }
-        },
-    );
 }
 
 fn transpose(matrix: &[f32], columns: usize) -> Vec<f32> {

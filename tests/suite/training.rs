@@ -1,0 +1,152 @@
+//! Training: that it learns, resumes and is matched to its definition.
+
+use std::process::Stdio;
+
+use crate::workshop::{Workshop, finish};
+
+const SCRIPT: &str = "use std.listeners
+param examples = 320
+world plain {
+  direction: choose([-60, 0, 60] deg)
+  source: choose(starter) |> at(direction)
+  noise: choose(textures(starter)) |> scatter(3 .. 4)
+  room: random_room(tail: 40 ms)
+  snr: uniform(20 dB, 30 dB)
+  duration: 40 ms
+}
+listener small {
+  ear: cochlea(channels: 8)
+  network: [conv([1, 16], 16, stride: [1, 4]), pool([1, 4]), conv([8, 2], 32), strongest(), dense(16), dropout(10%)]
+  head: classes([-60, 0, 60] deg)
+  training: { world: plain, examples: examples, batch: 16, rate: 0.02, backgrounds: 8 }
+  members: 2
+}
+experiment sides {
+  vary listener in [small]
+  vary source in [-60, 0, 60] deg
+  repeat 10
+  play noise(100 ms) |> at(source)
+  ask heard = azimuth()
+  expect \"it has learned\": mean(heard == source) > 90%
+}";
+
+fn workshop() -> Workshop {
+    let shop = Workshop::new();
+    shop.write("small.loc", SCRIPT);
+    shop
+}
+
+fn weights(shop: &Workshop) -> Vec<Vec<u8>> {
+    shop.files("cache/listeners").into_iter().map(|file| std::fs::read(file).unwrap()).collect()
+}
+
+#[test]
+fn an_untrained_listener_is_trained_only_on_request_and_then_localizes() {
+    let shop = workshop();
+    let run = ["run", "small.loc", "--set", "examples=3200"];
+    shop.locx(&run).refused("`small` is not trained");
+    shop.locx(&[&run[..], &["--train"]].concat()).exits(0);
+    shop.locx(&run).exits(0);
+
+    shop.write(
+        "small.loc",
+        SCRIPT
+            .replace("world plain {", "# A comment.\nlet unrelated = 1\nworld plain {")
+            .replace("40 ms", "0.04  s")
+            .replace("small", "renamed"),
+    );
+    shop.locx(&run).exits(0);
+    shop.write("small.loc", SCRIPT.replace("uniform(20 dB", "uniform(10 dB"));
+    shop.locx(&run).refused("`training.world.snr` (uniform(10 dB, 30 dB), not uniform(20 dB, 30 dB))");
+    shop.write("small.loc", format!("{SCRIPT}\nfn textures(corpus) = corpus"));
+    shop.locx(&run).refused("what `training.world.noise` refers to");
+}
+
+#[test]
+fn weights_do_not_depend_on_threads_or_on_company() {
+    let (together, apart) = (workshop(), workshop());
+    finish(together.command(&["train", "small.loc"]).env("RAYON_NUM_THREADS", "3")).exits(0);
+    for member in ["2", "1"] {
+        finish(apart.command(&["train", "small.loc", "--member", member]).env("RAYON_NUM_THREADS", "1"))
+            .exits(0);
+    }
+    let weights = [&together, &apart].map(weights);
+    assert!(weights[0].len() == 2 && weights[0] == weights[1]);
+    together.locx(&["train", "small.loc", "--member", "3"]).refused("no member 3");
+}
+
+#[test]
+fn a_killed_training_resumes_to_the_same_weights() {
+    let (whole, killed) = (workshop(), workshop());
+    let train = ["train", "small.loc", "--set", "examples=3200"];
+    whole.locx(&train).exits(0);
+    let mut process = killed.command(&train).stderr(Stdio::null()).spawn().unwrap();
+    while !killed
+        .files("cache/checkpoints")
+        .iter()
+        .any(|file| file.extension().is_some_and(|extension| extension == "safetensors"))
+    {
+        assert!(process.try_wait().unwrap().is_none(), "it ended before it could be killed");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    process.kill().unwrap();
+    process.wait().unwrap();
+    assert!(killed.locx(&train).exits(0).err.contains("resuming after"));
+    assert!(weights(&whole) == weights(&killed) && weights(&whole).len() == 2);
+}
+
+#[test]
+fn damaged_weights_are_an_error_and_not_an_answer() {
+    let shop = workshop();
+    shop.locx(&["train", "small.loc"]).exits(0);
+    let (path, mut bytes) = (shop.files("cache/listeners").remove(0), weights(&shop).remove(0));
+    *bytes.last_mut().unwrap() ^= 1;
+    for damaged in [&bytes[..], &bytes[..100]] {
+        std::fs::write(&path, damaged).unwrap();
+        shop.locx(&["run", "small.loc"]).refused("damaged");
+    }
+}
+
+#[test]
+fn a_variant_of_a_bundled_listener_trains_on_the_starter_corpus() {
+    let shop = Workshop::new();
+    let script = "use std.listeners\nlet mine = natural with { members: 1, training: { examples: 128, backgrounds: 4 } }";
+    shop.write("mine.loc", script).locx(&["train", "mine.loc"]).refused("training.world.recordings: starter");
+    shop.write("mine.loc", format!("{script} with {{ training.world.recordings: starter }}"))
+        .locx(&["train", "mine.loc", "--out", "kept"])
+        .exits(0);
+    assert_eq!([std::fs::read(shop.path("kept/mine-1.safetensors")).unwrap()], weights(&shop)[..]);
+}
+
+#[test]
+fn a_corpus_is_split_by_recording_however_its_index_was_saved() {
+    let shop = Workshop::new();
+    for clip in 0..12 {
+        shop.write_samples(&format!("clips/{clip}.wav"), 1, 44_100, &vec![0.1; 441 * (clip + 1)]);
+    }
+    let rows: String = (0..12).map(|clip| format!("{clip}.wav,take {}\n", clip / 2)).collect();
+    let clean = format!("file,recording\n{rows}");
+    let script = "experiment e {
+      vary half in { first: 0% .. 50%, second: 50% .. 100% }
+      repeat 100
+      let clip = round(duration(choose(folder(\"clips\") |> part(half))) / 10 ms) - 1
+      let take = round((clip - 0.5) / 2)
+      table drawn = count(clip) by take, half
+    }";
+    let drawn = |index: &str| {
+        shop.write("clips/index.csv", index)
+            .write("e.loc", script)
+            .locx(&["run", "e.loc", "--json"])
+            .exits(0)
+            .json()["tables"][0]["rows"]
+            .clone()
+    };
+    let expected = drawn(&clean);
+    assert_eq!(expected.as_array().unwrap().len(), 6, "each of the six recordings is in one half only");
+    for saved in [
+        clean.replace(',', ";").replace('\n', "\r\n"),
+        format!("\u{feff}My clips,\n\nFile , Recording\n{rows},\n"),
+    ] {
+        assert_eq!(drawn(&saved), expected);
+    }
+}
