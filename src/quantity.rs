@@ -108,6 +108,11 @@ impl Dimension {
         }
     }
 
+    /// The dimension of a difference between two of these.
+    pub fn step(self) -> Self {
+        if self == Self::Level { Self::Gain } else { self }
+    }
+
     pub fn of(self, value: f64) -> Quantity {
         Quantity { value, dimension: self }
     }

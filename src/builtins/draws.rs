@@ -37,11 +37,8 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "gaussian",
         about: "A number from a normal distribution.",
-        example: "70 dB SPL + gaussian(0 dB, 3 dB)",
-        parameters: &[
-            needs("mean", Accepts::AnyNumber),
-            needs("sd", Accepts::InUnitOfFirst).between(0.0, 1e9),
-        ],
+        example: "gaussian(70 dB SPL, 3 dB)",
+        parameters: &[needs("mean", Accepts::AnyNumber), needs("sd", Accepts::StepOfFirst).between(0.0, 1e9)],
         returns: Returns::First,
         behaviour: Behaviour::Draw(|call| {
             call.take().map(|(mean, sd): (Quantity, f64)| {

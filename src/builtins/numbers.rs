@@ -34,11 +34,11 @@ pub(super) const ALL: &[Builtin] = &[
         name: "round",
         about: "The nearest multiple of a step. The step of a plain number may be left out, and is then 1.",
         example: "round(37 deg, to: 15 deg)",
-        parameters: &[NUMBER[0], needs("to", Accepts::InUnitOfFirst).between(1e-12, 1e12).optional()],
+        parameters: &[NUMBER[0], needs("to", Accepts::StepOfFirst).between(1e-12, 1e12).optional()],
         returns: Returns::First,
         behaviour: Behaviour::Plain(|call| {
             let (number, step): (Quantity, Option<f64>) = call.take()?;
-            ensure!(step.is_some() || number.dimension == Dimension::Plain, "{number} has a unit, so `round` needs a step"; format!("as in `round(x, to: {})`", number.dimension.unit().after(1)));
+            ensure!(step.is_some() || number.dimension == Dimension::Plain, "{number} has a unit, so `round` needs a step"; format!("as in `round(x, to: {})`", number.dimension.step().unit().after(1)));
             Ok(Value::number(
                 (number.value / step.unwrap_or(1.0)).round() * step.unwrap_or(1.0) + 0.0,
                 number.dimension,
@@ -67,18 +67,18 @@ pub(super) const ALL: &[Builtin] = &[
         example: "steps(-90 deg .. 90 deg, 15 deg)",
         parameters: &[
             needs("range", Accepts::AnyRange),
-            needs("step", Accepts::InUnitOfFirst).between(1e-12, 1e12),
+            needs("step", Accepts::StepOfFirst).between(1e-12, 1e12),
         ],
         returns: Returns::Computed(|given| {
             Type::list(given[0].dimension().map_or(Type::Unknown, Type::Number))
         }),
         behaviour: Behaviour::Plain(|call| {
-            let ((from, to), step): ((f64, f64), Quantity) = call.take()?;
-            let count = ((to - from) / step.value + 1e-9).floor() + 1.0;
-            Value::list(
-                (0..count as usize)
-                    .map(|index| Value::number(from + index as f64 * step.value, step.dimension)),
-            )
+            let ((from, to), step): ((f64, f64), f64) = call.take()?;
+            let Value::Range(.., dimension) = call.arguments[0] else {
+                unreachable!("it was taken as a range")
+            };
+            let count = ((to - from) / step + 1e-9).floor() + 1.0;
+            Value::list((0..count as usize).map(|index| Value::number(from + index as f64 * step, dimension)))
         }),
     },
     Builtin {

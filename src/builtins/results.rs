@@ -18,11 +18,15 @@ const FIGURE: &[Parameter] = &[
     needs("label", TEXT).optional(),
 ];
 
+const SUMMARY: Returns = Returns::Computed(summary_type);
+
 /// The type of an item or a row, with true and false counted as numbers.
-const SUMMARY: Returns = Returns::Computed(|given| match given[0].item().unwrap_or(given[0].clone()) {
-    Type::Is(Kind::Bool) => Type::Number(Dimension::Plain),
-    item => item,
-});
+fn summary_type(given: &[Type]) -> Type {
+    match given[0].item().unwrap_or(given[0].clone()) {
+        Type::Is(Kind::Bool) => Type::Number(Dimension::Plain),
+        item => item,
+    }
+}
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
@@ -56,8 +60,15 @@ pub(super) const ALL: &[Builtin] = &[
         about: "The sample standard deviation.",
         example: "table spread = sd(heard) by gap",
         parameters: &[VALUES, OVER],
-        returns: SUMMARY,
-        behaviour: Behaviour::Summary(|values| statistic(values, statistics::sd)),
+        returns: Returns::Computed(|given| match summary_type(given) {
+            Type::Number(dimension) => Type::Number(dimension.step()),
+            other => other,
+        }),
+        behaviour: Behaviour::Summary(|values| {
+            statistic(values, statistics::sd)?
+                .get()
+                .map(|sd: Quantity| Value::number(sd.value, sd.dimension.step()))
+        }),
     },
     Builtin {
         name: "min",

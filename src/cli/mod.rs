@@ -95,7 +95,7 @@ pub fn main() -> ExitCode {
     });
     let output = if json { format!("{:#}", reply.json) } else { reply.text };
     let written = if output.is_empty() { Ok(()) } else { writeln!(std::io::stdout(), "{output}") };
- match written {
+    match written {
         // A reader such as `head` may stop early.
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             Refusal::from(Error::new(format!("cannot write the output: {cause}"))).show();

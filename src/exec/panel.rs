@@ -120,7 +120,7 @@ impl Panel {
             });
         }
         let map = Map { directions: &architecture.head, probabilities: &probabilities };
-        Ok(Location { direction: map.median(), behind: map.behind() })
+        Ok(Location { direction: map.peak(), behind: map.behind() })
     }
 }
 

@@ -190,6 +190,8 @@ pub enum Accepts {
     LikeFirst,
     /// A number with the dimension of the first argument.
     InUnitOfFirst,
+    /// A difference between two such numbers.
+    StepOfFirst,
     /// The bare name of one of the first argument's keys, or a list of them.
     Key,
 }
@@ -197,7 +199,7 @@ pub enum Accepts {
 impl Accepts {
     pub fn admits(&self, found: &Type) -> bool {
         match (self, found) {
-            (Self::Anything | Self::LikeFirst | Self::InUnitOfFirst | Self::Key, _)
+            (Self::Anything | Self::LikeFirst | Self::InUnitOfFirst | Self::StepOfFirst | Self::Key, _)
             | (_, Type::Unknown)
             | (Self::AnyNumber, Type::Number(_))
             | (Self::AnyRange, Type::Range(_)) => true,

@@ -1,6 +1,6 @@
 //! A listener's answer, and the ways to read it.
 
-use crate::acoustics::{Direction, fold};
+use crate::acoustics::Direction;
 
 /// The probability that the sound came from each direction.
 #[derive(Debug, Clone, Copy)]
@@ -35,27 +35,5 @@ impl Map<'_> {
             }
         };
         self.entries().map(|(direction, probability)| share(direction) * probability).sum()
-    }
-
-    /// The direction with the least expected error in folded azimuth and in elevation:
-    /// the median of each, on the likelier side of the ears' axis.
-    pub fn median(&self) -> Direction {
-        let folded = self.median_of(|direction| fold(direction.azimuth));
-        Direction::new(
-            if self.behind() > 0.5 { 180.0 - folded } else { folded },
-            self.median_of(|direction| direction.elevation),
-        )
-    }
-
-    fn median_of(&self, angle: impl Fn(Direction) -> f64) -> f64 {
-        let mut entries: Vec<_> =
-            self.entries().map(|(direction, probability)| (angle(direction), probability)).collect();
-        entries.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut remaining = entries.iter().map(|entry| entry.1).sum::<f64>() / 2.0;
-        let middle = entries.iter().find(|entry| {
-            remaining -= entry.1;
-            remaining <= 0.0
-        });
-        middle.unwrap_or(&entries[0]).0
     }
 }

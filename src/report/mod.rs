@@ -2,11 +2,13 @@
 
 pub mod cochleagram;
 pub mod csv;
+mod drawing;
 pub mod figure;
 mod folder;
 mod html;
 pub mod manifest;
 pub mod plan;
+mod sketch;
 pub mod snapshot;
 pub mod table;
 
@@ -85,7 +87,7 @@ pub fn terminal(outcome: &Outcome) -> String {
     let mut parts = vec![format!("{}  {} trials", console::style(&outcome.name).bold(), outcome.trials)];
     parts[0].extend(outcome.about.iter().map(|about| format!("\n{about}")));
     parts.extend(outcome.findings.tables.iter().map(|summary| table::Sheet::of(summary).text()));
-    parts.extend(outcome.findings.figures.iter().map(figure::terminal));
+    parts.extend(outcome.findings.figures.iter().map(sketch::text));
     parts.extend((!outcome.findings.claims.is_empty()).then(|| claims(outcome).join("\n")));
     parts.join("\n\n")
 }

@@ -59,6 +59,8 @@ fn lists_and_records() {
         ("flatten([[1], [2, 3]]) + [4]", "[1, 2, 3, 4]"),
         ("[5, 6, 7][2]", "6"),
         ("steps(0 s .. 0.3 s, 0.1 s)", "[0 ms, 100 ms, 200 ms, 300 ms]"),
+        ("steps(50 dB SPL .. 60 dB SPL, 10 dB)", "[50 dB SPL, 60 dB SPL]"),
+        ("sd([50, 60, 70] dB SPL)", "10 dB"),
         ("ring(90 deg)", "[0 deg, 90 deg, 180 deg, -90 deg]"),
         ("around(1 kHz, 2 oct)", "500 Hz .. 2 kHz"),
         ("count(directions)", "504"),

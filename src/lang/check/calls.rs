@@ -99,6 +99,9 @@ impl Checker<'_> {
                     let wanted = match accepts {
                         Accepts::LikeFirst => first,
                         Accepts::InUnitOfFirst => first.dimension().map_or(Type::Unknown, Type::Number),
+                        Accepts::StepOfFirst => {
+                            first.dimension().map_or(Type::Unknown, |first| Type::Number(first.step()))
+                        }
                         _ => Type::Unknown,
                     };
                     if wanted.unify(&typed.kind).is_none() {

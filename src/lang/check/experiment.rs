@@ -168,7 +168,9 @@ impl Checker<'_> {
             Statement::Play(stimulus) => {
                 let mut typed = self.operand("`play`", PLAYABLE, stimulus, scope);
                 if let Type::Template(worlds) = typed.kind.clone() {
-                    for world in &worlds { typed.analysed |= self.template(world, stimulus.span).analysed; }
+                    for world in &worlds {
+                        typed.analysed |= self.template(world, stimulus.span).analysed;
+                    }
                 }
                 self.of_one_trial("what is played", typed, stimulus.span)
             }
@@ -213,16 +215,7 @@ impl Checker<'_> {
                     scope,
                 );
                 if let Some((tolerance, dimension)) = tolerance.as_ref().zip(typed.kind.dimension()) {
-                    self.fixed(
-                        "`within`",
-                        Accepts::Number(if dimension == Dimension::Level {
-                            Dimension::Gain
-                        } else {
-                            dimension
-                        }),
-                        tolerance,
-                        scope,
-                    );
+                    self.fixed("`within`", Accepts::Number(dimension.step()), tolerance, scope);
                 }
                 if typed.analysed { self.undrawn(typed) } else { typed }
             }

@@ -64,7 +64,10 @@ impl Walk<'_> {
                     }
                     _ => self.draws,
                 };
-                self.apart(self.path, draws, |walk| walk.expression(inner, scope))
+                let outer = std::mem::replace(&mut self.draws, draws);
+                let value = self.expression(inner, scope);
+                self.draws = outer;
+                value
             }
             Form::By(inner, names) => {
                 let axes = names.iter().map(|name| self.axis(name, scope)).collect::<Outcome<_>>()?;

@@ -9,6 +9,7 @@ use crate::builtins::Call;
 use crate::error::{Error, Result, ensure};
 use crate::lang::scope::Scope;
 use crate::lang::value::{Keyed, Value};
+use crate::quantity::Dimension;
 use crate::syntax::Diagnostic;
 use crate::syntax::tree::{Expr, Name};
 
@@ -31,7 +32,9 @@ fn rows(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome<Option<Value
     for value in values {
         tables.push(match value {
             Value::Keyed(keyed) if let Some(via) = keyed.via.as_ref().filter(|via| summarised(via)) => {
-                Cow::Owned(keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone()))
+                Cow::Owned(
+                    keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone()),
+                )
             }
             _ => value.table(),
         });
@@ -57,7 +60,11 @@ pub(super) fn summary(
     summarise: fn(&[Value]) -> Result<Value>,
 ) -> Outcome {
     let table = value.table();
-    if table.rows().next().is_some_and(|(_, first)| matches!(first, Value::List(_) | Value::Range(..))) {
+    if table
+        .rows()
+        .next()
+        .is_some_and(|(_, first)| matches!(first, Value::List(_) | Value::Range(.., Dimension::Plain)))
+    {
         return lift(std::slice::from_ref(value), |list| Ok(summarise(&list[0].items()?)?));
     }
     let over: Vec<Arc<str>> = over.get::<Option<_>>()?.unwrap_or_default();
@@ -89,7 +96,8 @@ pub(super) fn summary_of(name: &str, value: &Value) -> Result<Summary> {
 pub(super) fn figure(mark: Mark, name: &str, call: &Call) -> Outcome {
     type Text = Arc<str>;
     type Keys = Vec<Text>;
-    let (table, x, colour, title, label): (Value, Keys, Option<Keys>, Option<Text>, Option<Text>) = call.take()?;
+    let (table, x, colour, title, label): (Value, Keys, Option<Keys>, Option<Text>, Option<Text>) =
+        call.take()?;
     let summary = summary_of(name, &table)?;
     let colour = colour.or_else(|| {
         summary.column(LISTENER).filter(|_| x[..] != [LISTENER.into()]).map(|_| vec![LISTENER.into()])

@@ -9,9 +9,11 @@ use std::sync::Arc;
 use super::{Outcome, Walk};
 use crate::builtins::Behaviour;
 use crate::digest::Digest;
+use crate::lang::check::DEEPEST;
 use crate::lang::scope::{Binding, Callable, Scope};
 use crate::lang::template::{Change, Template};
 use crate::lang::value::Value;
+use crate::syntax::Diagnostic;
 use crate::syntax::tree::{Expr, Field, Form, Name};
 
 /// What each name that a text refers to stands for.
@@ -82,7 +84,16 @@ impl Walk<'_> {
             Ok(_) if found.contains_key(&label) => return Ok(()),
             Ok(_) => self.name(name, scope, calling)?,
         };
+        if self.depth > DEEPEST {
+            let mistake = Diagnostic::new(
+                name.span,
+                format!("a training world cannot refer to itself through `{name}`"),
+            );
+            return Err(mistake.hint("refer to its other fields by their bare names"));
+        }
+        self.depth += 1;
         found.insert(label, self.value_recipe(&value)?);
+        self.depth -= 1;
         Ok(())
     }
 
