@@ -45,10 +45,18 @@ impl Image {
     }
 }
 
-/// Every image that arrives within the room's tail, in a fixed order.
-pub(super) fn images(room: &Room, ears: &Ears, place: Place) -> Vec<Image> {
+/// Every image that arrives within the room's tail, in a fixed order. They come in slabs, and
+/// `add` files each image of a slab in that slab's collection.
+pub(super) fn images<T: Default + Send>(
+    room: &Room,
+    ears: &Ears,
+    place: Place,
+    add: impl Fn(&mut T, Image) + Sync,
+) -> Vec<T> {
     let Room::Shoebox(room) = room else {
-        return vec![Image::new(place.distance, [1.0; 6], ears.nearest(place.direction.vector()), false)];
+        let mut only = T::default();
+        add(&mut only, Image::new(place.distance, [1.0; 6], ears.nearest(place.direction.vector()), false));
+        return vec![only];
     };
     let radius = room.tail * SPEED_OF_SOUND;
     let bearing = room.bearing(place.direction);
@@ -59,12 +67,11 @@ pub(super) fn images(room: &Room, ears: &Ears, place: Place) -> Vec<Image> {
     // A place in a room always has the same response.
     let key = Key::new(0).child(Digest::of(&(room, place)).bytes());
 
-    let slabs: Vec<Vec<Image>> = xs
-        .par_iter()
+    xs.par_iter()
         .enumerate()
         .map(|(slab, x)| {
             let mut generator = key.nth(slab).generator();
-            let mut images = Vec::new();
+            let mut images = T::default();
             for y in &ys {
                 let spare = radius * radius - x.offset * x.offset - y.offset * y.offset;
                 for z in zs.iter().take_while(|z| z.offset * z.offset <= spare) {
@@ -74,18 +81,25 @@ pub(super) fn images(room: &Room, ears: &Ears, place: Place) -> Vec<Image> {
                     if inaudible(gains) {
                         continue;
                     }
-                    images.push(if room.jitter && x.bounces + y.bounces + z.bounces >= LATE {
-                        let stretch = 1.0 + 0.01 * generator.sample::<f64, _>(StandardNormal);
-                        Image::new(distance * stretch, gains, roughly_nearest(vector), true)
-                    } else {
-                        Image::new(distance, gains, ears.nearest(vector.map(|part| part / distance)), false)
-                    });
+                    add(
+                        &mut images,
+                        if room.jitter && x.bounces + y.bounces + z.bounces >= LATE {
+                            let stretch = 1.0 + 0.01 * generator.sample::<f64, _>(StandardNormal);
+                            Image::new(distance * stretch, gains, roughly_nearest(vector), true)
+                        } else {
+                            Image::new(
+                                distance,
+                                gains,
+                                ears.nearest(vector.map(|part| part / distance)),
+                                false,
+                            )
+                        },
+                    );
                 }
             }
             images
         })
-        .collect();
-    slabs.concat()
+        .collect()
 }
 
 /// Below single precision in every band, even if ten million such images added up.

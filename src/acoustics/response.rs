@@ -23,8 +23,11 @@ const REACH: usize = 10;
 /// Images that arrive within this many samples share one product.
 const SLOT: usize = 32;
 
-/// Slots in one parallel task. Fixed, so that sums do not depend on the number of threads.
-const SLOTS_PER_TASK: usize = 32;
+/// Samples in one parallel task. Fixed, so that sums do not depend on the number of threads.
+const TASK: usize = 32 * SLOT;
+
+/// Frames of the head responses that are summed in one pass. That strip of the table stays in cache.
+const STRIP: usize = 32;
 
 /// Samples allowed for the ringing of the wall filters.
 const WALL_RINGING: usize = 1024;
@@ -73,14 +76,14 @@ impl Placement {
     /// The response from the moment of emission, at the rendering rate.
     pub fn response(&self) -> Vec<Frame> {
         let length = self.length();
-        let mut slots = vec![Vec::new(); length.div_ceil(SLOT)];
-        for image in images(&self.room, &self.ears, self.place) {
-            if let Some(slot) = slots.get_mut(first_tap(&image) / SLOT) {
-                slot.push(image);
-            }
-        }
+        let tasks = length.div_ceil(TASK);
+        let slabs = images(&self.room, &self.ears, self.place, |by_task: &mut Vec<Vec<Image>>, image| {
+            by_task.resize_with(tasks, Vec::new);
+            by_task.get_mut(first_tap(&image) / TASK).into_iter().for_each(|images| images.push(image));
+        });
         let table = Table::new(&self.ears);
-        let parts: Vec<_> = slots.par_chunks(SLOTS_PER_TASK).map(|slots| table.sum(slots)).collect();
+        let part = |task: usize| table.sum(slabs.iter().filter_map(|by_task| by_task.get(task)).flatten());
+        let parts: Vec<_> = (0..tasks).into_par_iter().with_max_len(1).map(part).collect();
 
         let padded = fft::quick_length(length + table.width + SLOT + WALL_RINGING);
         let spectra: Vec<Vec<Frame>> = (0..BANDS.len())
@@ -89,10 +92,7 @@ impl Placement {
                 let mut frames = vec![SILENT; padded];
                 for (task, part) in parts.iter().enumerate() {
                     let row = part.chunks(table.part_length()).nth(band).unwrap_or_default();
-                    frames[task * SLOTS_PER_TASK * SLOT..]
-                        .iter_mut()
-                        .zip(row)
-                        .for_each(|(sum, frame)| *sum += frame);
+                    frames[task * TASK..].iter_mut().zip(row).for_each(|(sum, frame)| *sum += frame);
                 }
                 fft::forward(&mut frames);
                 frames
@@ -152,7 +152,7 @@ impl<'a> Table<'a> {
     const LEAD: usize = SLOT + 2 * REACH;
 
     fn new(ears: &'a Ears) -> Self {
-        let width = (Self::LEAD + ears.taps).next_multiple_of(32);
+        let width = (Self::LEAD + ears.taps).next_multiple_of(STRIP);
         let frames = ears.table.get_or_init(|| {
             let count = ears.directions();
             let mut frames = vec![SILENT; 2 * count * width + Self::LEAD];
@@ -169,46 +169,49 @@ impl<'a> Table<'a> {
     }
 
     fn part_length(&self) -> usize {
-        SLOTS_PER_TASK * SLOT + self.width
+        TASK + self.width
     }
 
-    /// The sum of these slots' images, band after band. Empty if there are none.
-    fn sum(&self, slots: &[Vec<Image>]) -> Vec<Frame> {
-        if slots.iter().all(Vec::is_empty) {
+    /// The sum of one task's images, band after band. Empty if there are none.
+    fn sum<'i>(&self, images: impl Iterator<Item = &'i Image>) -> Vec<Frame> {
+        let filtered = (self.frames.len() - Self::LEAD) / 2;
+        // For each slot, its taps' gains and where their rows of the table start.
+        let mut slots = vec![(Vec::<[f32; 6]>::new(), Vec::new()); TASK / SLOT];
+        for image in images {
+            let (gains, rows) = &mut slots[first_tap(image) % TASK / SLOT];
+            let row = Self::LEAD + usize::from(image.direction) * self.width - first_tap(image) % SLOT;
+            if image.jittered {
+                gains.push(image.gains);
+                rows.push(2 * (filtered + row));
+            } else {
+                gains.extend(
+                    delay_filter(image.arrival.fract()).map(|weight| image.gains.map(|gain| gain * weight)),
+                );
+                rows.extend((0..=2 * REACH).map(|tap| 2 * (row - tap)));
+            }
+        }
+        let most = slots.iter().map(|(gains, _)| gains.len()).max().unwrap_or(0);
+        if most == 0 {
             return Vec::new();
         }
         let mut bands = vec![SILENT; BANDS.len() * self.part_length()];
-        let (left_rows, out_rows) = (strided(BANDS.len(), 1), strided(BANDS.len(), 2 * self.part_length()));
-        let filtered = (self.frames.len() - Self::LEAD) / 2;
-        let (mut gains, mut left_steps, mut right_steps) = (Vec::new(), Vec::new(), Vec::new());
-        for (slot, images) in slots.iter().enumerate() {
-            let mut add = |row: usize, image_gains: [f32; 6]| {
-                left_steps.push(gains.len());
-                gains.extend(image_gains);
-                right_steps.push(2 * row);
-            };
-            for image in images {
-                let row = Self::LEAD + usize::from(image.direction) * self.width - first_tap(image) % SLOT;
-                if image.jittered {
-                    add(filtered + row, image.gains);
-                } else {
-                    for (tap, weight) in delay_filter(image.arrival.fract()).enumerate() {
-                        add(row - tap, image.gains.map(|gain| gain * weight));
-                    }
+        let (left_rows, left_steps) = (strided(BANDS.len(), 1), strided(most, BANDS.len()));
+        let out_rows = strided(BANDS.len(), 2 * self.part_length());
+        // A few images do not fill the cache, and are quicker in one pass.
+        let strip = if most < SLOT { self.width } else { STRIP };
+        for start in (0..self.width).step_by(strip) {
+            for (slot, (gains, rows)) in slots.iter().enumerate() {
+                let right = bytemuck::cast_slice(&self.frames[start..]);
+                Product {
+                    left: gains.as_flattened(),
+                    left_rows: &left_rows,
+                    left_steps: &left_steps[..rows.len()],
+                    right,
+                    right_steps: rows,
+                    width: 2 * strip,
                 }
+                .add_to(bytemuck::cast_slice_mut(&mut bands[slot * SLOT + start..]), &out_rows);
             }
-            Product {
-                left: &gains,
-                left_rows: &left_rows,
-                left_steps: &left_steps,
-                right: bytemuck::cast_slice(self.frames),
-                right_steps: &right_steps,
-                width: 2 * self.width,
-            }
-            .add_to(bytemuck::cast_slice_mut(&mut bands[slot * SLOT..]), &out_rows);
-            gains.clear();
-            left_steps.clear();
-            right_steps.clear();
         }
         bands
     }

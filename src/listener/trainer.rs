@@ -4,9 +4,10 @@ use std::f64::consts::PI;
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
+use rayon::prelude::*;
 use serde::Serialize;
 
-use super::architecture::Role;
+use super::architecture::{Role, Slot};
 use super::network::{Batch, Learning, Network, logits, tensor, values};
 use super::optimiser::{self, Update};
 use super::weights::{Archive, Label};
@@ -88,16 +89,20 @@ impl Trainer {
         let update =
             Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
         let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
-        for (index, (slot, tracked)) in slots.iter().zip(tracked).enumerate() {
-            let matrix = &mut self.network.matrices[index];
-            if slot.role == Role::Moments {
-                *matrix = tracked * (1.0 - momentum)
-                    + batch_moments.next().expect("each block measured its batch") * momentum;
-            } else {
-                let gradient = tracked.grad_remove(&mut gradients).expect("each matrix bears on the loss");
-                *matrix = update.apply(slot.role, matrix.clone(), gradient, &mut self.averages[index]);
-            }
-        }
+        // What each matrix moves towards: its gradient, or for running moments those of the batch.
+        let target = |(slot, tracked): (&Slot, Tensor<2>)| match slot.role {
+            Role::Moments => batch_moments.next().expect("each block measured its batch"),
+            _ => tracked.grad_remove(&mut gradients).expect("each matrix bears on the loss"),
+        };
+        let targets: Vec<_> = slots.iter().zip(tracked).map(target).collect();
+        let matrices = std::mem::take(&mut self.network.matrices);
+        let all = (matrices, targets, &slots, &mut self.averages).into_par_iter().with_max_len(1);
+        self.network.matrices = all
+            .map(|(matrix, target, slot, averages)| match slot.role {
+                Role::Moments => matrix * (1.0 - momentum) + target * momentum,
+                role => update.apply(role, matrix, target, averages),
+            })
+            .collect();
         self.step += 1;
         values(loss)[0]
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::zeros;
 use crate::product::{Product, strided, vectorised};
 
 /// Kernel positions in one product: enough to amortise it, and few enough to stay in cache.
@@ -94,7 +95,7 @@ impl Convolution {
     /// The pooled output and, if `training`, which member of each pool gave it.
     pub fn forward(&self, input: &[f32], weights: &[f32], training: bool) -> (Vec<f32>, Vec<u8>) {
         let (filters, pooled) = (self.filters(), self.members.len());
-        let mut output = vec![0.0; self.cells() * filters];
+        let mut output = zeros(self.cells() * filters);
         let mut winners = vec![0; if training && pooled > 1 { output.len() } else { 0 }];
         // Long kernels take smaller blocks, so that there are still enough to share out.
         let cells = if self.patch.len() * pooled > 512 { BLOCK / 4 } else { BLOCK };
@@ -236,7 +237,7 @@ impl Convolution {
         let line = inputs / self.window.kernel[0];
         let (filter_steps, filter_rows) = (strided(filters, 1), strided(filters, inputs));
         let slope_rows = strided(BLOCK + self.members.len(), filters);
-        let mut gradient = vec![0.0; self.input[0] * example];
+        let mut gradient = zeros(self.input[0] * example);
         gradient.par_chunks_mut(examples * example).enumerate().for_each(|(index, out)| {
             let first = index * examples;
             for block in self.blocks(first * cells..(first + out.len() / example) * cells) {

@@ -38,6 +38,7 @@ use burn::tensor::{Tensor, TensorData};
 use burn_autodiff::checkpoint::{base::Checkpointer, strategy::CheckpointStrategy};
 use burn_autodiff::grads::Gradients;
 use burn_autodiff::ops::{Backward, Ops, OpsKind};
+use rayon::prelude::*;
 
 use conv::Convolution;
 pub use conv::Window;
@@ -74,6 +75,11 @@ trait Fused: Backend {
         shift: FloatTensor<Self>,
         moments: FloatTensor<Self>,
     ) -> FloatTensor<Self>;
+}
+
+/// A buffer that all cores help to clear, since a batch's activity runs to many megabytes.
+fn zeros(length: usize) -> Vec<f32> {
+    (0..length).into_par_iter().with_min_len(1 << 17).map(|_| 0.0).collect()
 }
 
 type Cpu = FloatTensor<Flex>;

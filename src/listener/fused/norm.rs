@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::zeros;
 use crate::product::vectorised;
 
 const EPSILON: f32 = 1e-5;
@@ -76,7 +77,7 @@ impl Norm {
 
     pub fn forward(&self, input: &[f32]) -> Vec<f32> {
         let (gain, offset, filters) = (&self.gain[..], &self.offset[..], self.gain.len());
-        let mut output = vec![0.0; input.len()];
+        let mut output = zeros(input.len());
         output.par_chunks_mut(ROWS * filters).zip(input.par_chunks(ROWS * filters)).for_each(
             |(output, input)| {
                 vectorised(
@@ -127,7 +128,7 @@ impl Norm {
         let lift: Vec<f32> =
             (0..filters).map(|f| mean[f] * tilt[f] - gain[f] * to_shift[f] / count).collect();
         let (tilt, lift, block) = (&tilt[..], &lift[..], ROWS * filters);
-        let mut to_input = vec![0.0; input.len()];
+        let mut to_input = zeros(input.len());
         (to_input.par_chunks_mut(block), input.par_chunks(block), slope.par_chunks(block))
             .into_par_iter()
             .for_each(|(out, input, slope)| {
