@@ -98,7 +98,9 @@ def network(architecture: Task, training: bool) -> nn.Module:
     for layer, after in zip(described, [*described[1:], {}], strict=True):
         if conv := layer.get("conv"):
             pool = after.get("pool", {"window": [1, 1]})["window"]
-            layers.append(nn.Conv2d(depth, conv["filters"], conv["kernel"], conv["stride"], bias=not training))
+            layers.append(
+                nn.Conv2d(depth, conv["filters"], conv["kernel"], conv["stride"], bias=not training)
+            )
             layers.extend([nn.MaxPool2d(pool)] if "pool" in after else [])
             height = ((height - conv["kernel"][0]) // conv["stride"][0] + 1) // pool[0]
             depth = conv["filters"]

@@ -77,6 +77,22 @@ impl<T: Bound> Template<T> {
         &self.fields[index].1.last().expect("a field has a definition").value
     }
 
+    /// These fields, and those that they refer to, directly or not.
+    pub fn closure(&self, names: &[&str]) -> Vec<Arc<str>> {
+        let mut found: Vec<usize> = names.iter().filter_map(|name| self.position(name)).collect();
+        let mut next = 0;
+        while let Some(&index) = found.get(next) {
+            for change in &self.fields[index].1 {
+                change.value.walk(&mut |part| {
+                    let sibling = part.name().and_then(|name| self.position(&name.text));
+                    found.extend(sibling.filter(|sibling| !found.contains(sibling)));
+                });
+            }
+            next += 1;
+        }
+        found.into_iter().map(|index| self.fields[index].0.clone()).collect()
+    }
+
     fn change(&mut self, mut change: Change<T>, any_name: bool) -> Result<(), Diagnostic> {
         let name = change.path.remove(0);
         let known: &[&str] = if self.kind == TemplateKind::World { &WORLD_FIELDS } else { &LISTENER_FIELDS };

@@ -2,6 +2,10 @@
 
 use std::process::Stdio;
 
+use locx::acoustics::wrap;
+use locx::plan::Step;
+
+use crate::support::study;
 use crate::workshop::{Workshop, finish};
 
 const SCRIPT: &str = "use std.listeners
@@ -149,4 +153,32 @@ fn a_corpus_is_split_by_recording_however_its_index_was_saved() {
     ] {
         assert_eq!(drawn(&saved), expected);
     }
+}
+
+#[test]
+fn a_field_has_one_value_in_an_example_although_parts_come_from_pools() {
+    let world = "use std.listeners
+    world opposed {
+      side: choose(ring(5 deg))
+      direction: toward(side)
+      source: click() |> at(direction) + click() |> at(side)
+      noise: noise(1 s) |> at(-side)
+      snr: 10 dB
+      duration: 100 ms
+    }
+    let mine = natural with { training.world: opposed }";
+    study(world, |study| {
+        let cast = study.listeners()?.remove(0);
+        for index in 0..20 {
+            let (example, mut azimuths) = (study.interpreter.example(&cast, index)?, Vec::new());
+            example.audio.walk(&mut |part| {
+                if let Step::Spatialise(_, placement) = part.step() {
+                    azimuths.push(placement.place().direction.azimuth);
+                }
+            });
+            let side = example.truth.azimuth;
+            assert_eq!(azimuths, [side, side, wrap(-side)]);
+        }
+        Ok(())
+    });
 }

@@ -106,10 +106,7 @@ impl Checker<'_> {
 
     /// A field that neither locx nor another field reads, and that looks like one of locx's, is a slip.
     fn unused_fields(&mut self, template: &Template<Typed>) {
-        let mut read = Vec::new();
-        for change in template.fields.iter().flat_map(|field| &field.1) {
-            change.value.walk(&mut |part| read.extend(part.name().map(|name| name.text.clone())));
-        }
+        let read = template.closure(&WORLD_FIELDS);
         for (index, name) in template
             .names()
             .enumerate()

@@ -38,6 +38,7 @@ impl Walk<'_> {
                     let value = match (argument, default) {
                         (Some(argument), _) => self.expression(argument, scope)?,
                         (None, Some(default)) => {
+                            self.note_default(&function.name.text, &parameter.text, default);
                             self.along(path.child(&*parameter.text), |walk| walk.expression(default, &inner))?
                         }
                         (None, None) => Value::None,
@@ -63,8 +64,8 @@ impl Walk<'_> {
                 (Some(argument), _) => self.expression(argument, scope)?,
                 (None, _) => {
                     let value = parameter.default.map_or(Value::None, |default| default());
-                    if let (Some(defaults), false) = (&mut self.defaults, matches!(value, Value::None)) {
-                        defaults.insert(format!("{}({}: {value})", builtin.name, parameter.name));
+                    if !matches!(value, Value::None) {
+                        self.note_default(builtin.name, parameter.name, &value);
                     }
                     value
                 }

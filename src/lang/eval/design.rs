@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{Cast, Interpreter, Outcome, Stage, Walk, named};
-use crate::acoustics::{Ears, Room};
 use crate::analysis::{Axis, Datum, Grid, LISTENER, REPEAT};
 use crate::error::ensure;
 use crate::key::Key;
@@ -258,10 +257,8 @@ impl Walk<'_> {
         if signal.places().is_empty() {
             return Ok(Stimulus::new(signal)?);
         }
-        self.defaults.iter_mut().for_each(|defaults| {
-            defaults.extend(["render(room: free_field)".into(), "render(ears: KEMAR)".into()])
-        });
-        Ok(Stimulus::new(signal.heard_in(&Arc::new(Room::FreeField), &Ears::kemar())?)?)
+        let (room, ears) = self.room_and_ears(None, None);
+        Ok(Stimulus::new(signal.heard_in(&room, &ears)?)?)
     }
 }
 

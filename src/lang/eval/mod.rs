@@ -63,8 +63,8 @@ struct Walk<'a> {
     stage: Stage<'a>,
     draws: Key,
     path: Key,
-    /// In training, the entry of the pool that a world's room and placement come from.
-    pooled: Option<Key>,
+    /// In training, the entry of the pool of responses, and the world's fields that it fixes.
+    pooled: Option<(Key, &'a [Arc<str>])>,
     /// The listener's answer, while a question is asked.
     map: Option<Map<'a>>,
     /// The keys of the enclosing `by`.
@@ -236,7 +236,10 @@ impl Walk<'_> {
     /// A field's draws are named after the field alone, so that variants of a world share them.
     fn field(&mut self, template: &Arc<Template<Value>>, index: usize) -> Outcome {
         let name = &*template.fields[index].0;
-        let draws = self.pooled.filter(|_| world::POOLED_FIELDS.contains(&name)).unwrap_or(self.draws);
+        let draws = self
+            .pooled
+            .filter(|(_, fields)| fields.contains(&template.fields[index].0))
+            .map_or(self.draws, |(entry, _)| entry);
         self.apart(ROOT.child(" field").child(name), draws, |walk| template::field(walk, template, index))
     }
 
@@ -275,6 +278,13 @@ impl Walk<'_> {
         // Built-ins go through lists without taking steps, so a long list is paid for here.
         self.steps += result.as_ref().map_or(0, Value::length) / ITEMS_PER_STEP;
         result.map_err(|mistake| self.located(mistake, expression.span))
+    }
+
+    /// Notes for the report that a default has applied.
+    fn note_default(&mut self, owner: &str, name: &str, value: impl std::fmt::Display) {
+        if let Some(defaults) = &mut self.defaults {
+            defaults.insert(format!("{owner}({name}: {value})"));
+        }
     }
 
     /// Points at `span`, unless the mistake already points at something that the user wrote.

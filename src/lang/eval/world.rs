@@ -15,7 +15,7 @@ use crate::plan::world::{Example, Staged, in_background};
 use crate::plan::{LONGEST_STIMULUS, Signal, Step};
 
 /// The fields that fix a source's room response, and that training draws from a pool.
-pub(super) const POOLED_FIELDS: [&str; 3] = ["room", "direction", "distance"];
+const POOLED_FIELDS: [&str; 3] = ["room", "direction", "distance"];
 
 /// The ramps on a scene that a trial plays, in seconds, so that it does not start with a click.
 const FADE: f64 = 0.01;
@@ -26,8 +26,24 @@ impl Walk<'_> {
     /// The scene in one of a world's fields, if it has one.
     fn staged(&mut self, world: &World, field: &str) -> Outcome<Option<Staged>> {
         let Some(scene) = self.named_field(world, field)? else { return Ok(None) };
-        let room = self.named_field(world, "room")?.unwrap_or_else(|| Arc::new(Room::FreeField));
-        Ok(Some(Staged { scene, room, ears: self.named_field(world, "ears")?.unwrap_or_else(Ears::kemar) }))
+        let (room, ears) = (self.named_field(world, "room")?, self.named_field(world, "ears")?);
+        let (room, ears) = self.room_and_ears(room, ears);
+        Ok(Some(Staged { scene, room, ears }))
+    }
+
+    /// Those that are given, or else a free field and KEMAR.
+    pub(super) fn room_and_ears(
+        &mut self,
+        room: Option<Arc<Room>>,
+        ears: Option<Arc<Ears>>,
+    ) -> (Arc<Room>, Arc<Ears>) {
+        if room.is_none() {
+            self.note_default("render", "room", "free_field");
+        }
+        if ears.is_none() {
+            self.note_default("render", "ears", "KEMAR");
+        }
+        (room.unwrap_or_else(|| Arc::new(Room::FreeField)), ears.unwrap_or_else(Ears::kemar))
     }
 
     fn source(&mut self, world: &World) -> Outcome<Staged> {
@@ -54,6 +70,19 @@ impl Walk<'_> {
         Ok(in_background(source, background, snr, self.draws.child("mix"))?)
     }
 
+    /// Whether another draw's noise can go with this draw's source. It cannot if they depend on
+    /// one field, such as a masker placed opposite the target, and that field came out differently.
+    fn agrees_on_noise(&mut self, other: &mut Self, world: &World) -> Outcome<bool> {
+        let own = world.closure(&["source", "snr"]);
+        for name in world.closure(&["noise"]).iter().filter(|&name| own.contains(name) && &**name != "room") {
+            let [here, there] = [&mut *self, &mut *other].map(|walk| walk.named_field::<Value>(world, name));
+            if here?.map(|value| format!("{value:#}")) != there?.map(|value| format!("{value:#}")) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// What the ears receive when a trial plays a world.
     pub(super) fn scene(&mut self, world: &World) -> Outcome<Signal> {
         let duration = self.duration(world)?;
@@ -76,15 +105,21 @@ impl Interpreter<'_> {
             |pool: &str, size: usize| root.child(pool).nth(key.child(pool).generator().random_range(0..size));
         let draw = || {
             let duration = training.duration + 2.0 * MARGIN;
+            let pooled = world.closure(&POOLED_FIELDS);
             let mut walk = Walk {
-                pooled: Some(from_pool("responses", training.responses)),
+                pooled: Some((from_pool("responses", training.responses), &pooled)),
                 ..self.walk(Stage::Constant, key)
             };
             let staged = walk.source(world)?;
             let entry = from_pool("backgrounds", training.backgrounds);
-            let noise = self.walk(Stage::Constant, entry).staged(world, "noise")?;
-            let background = noise.map(|noise| noise.pooled_background(duration, entry)).transpose()?;
-            let audio = walk.mixed(world, staged.source(duration, key.child("source"))?, background)?;
+            let mut elsewhere = self.walk(Stage::Constant, entry);
+            let background = if walk.agrees_on_noise(&mut elsewhere, world)? {
+                elsewhere.staged(world, "noise")?.map(|noise| noise.pooled_background(duration, entry))
+            } else {
+                walk.staged(world, "noise")?.map(|noise| noise.background(duration, key.child("noise")))
+            };
+            let audio =
+                walk.mixed(world, staged.source(duration, key.child("source"))?, background.transpose()?)?;
             Outcome::Ok(Example { audio, truth: listener.admit(staged.scene.direction()?)? })
         };
         draw().map_err(|mistake| {
