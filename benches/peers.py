@@ -52,7 +52,6 @@ def cochleagram(task: Task) -> Work:
     gains = torch.where(distance.abs() < 1, torch.cos(distance * math.pi / 2), 0) / 6
     groups = [(gains[:18, : period + 1].contiguous(), 2), (gains[18:], 6)]
 
-    @torch.inference_mode()
     def hear() -> Tensor:
         spectrum = torch.fft.rfft(sound, 6 * period)[:, :, None]
         parts = []
@@ -94,7 +93,7 @@ def network(architecture: Task, training: bool) -> nn.Module:
     """The same layers as locx's. For inference, batch normalisation is folded into a bias."""
     layers: list[nn.Module] = []
     height, depth = architecture["ear"]["channels"], 2
-    described = architecture["network"]
+    described: list[Task] = architecture["network"]
     for layer, after in zip(described, [*described[1:], {}], strict=True):
         if conv := layer.get("conv"):
             pool = after.get("pool", {"window": [1, 1]})["window"]
@@ -140,7 +139,6 @@ def training(task: Task) -> Work:
 def inference(task: Task) -> Work:
     model, batch = network(task["architecture"], training=False), activity(task)
 
-    @torch.inference_mode()
     def hear() -> object:
         return model(batch).softmax(1)
 
@@ -165,7 +163,8 @@ def main() -> None:
     kinds = {"room": room, "cochleagram": cochleagram, "training": training, "inference": inference}
     for line in sys.stdin:
         task = json.loads(line)
-        print(median_seconds(kinds[task["kind"]](task), task["budget"]), flush=True)
+        with torch.inference_mode(task["kind"] != "training"):
+            print(median_seconds(kinds[task["kind"]](task), task["budget"]), flush=True)
 
 
 if __name__ == "__main__":
