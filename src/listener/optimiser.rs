@@ -1,7 +1,7 @@
 //! How a gradient changes a matrix: Muon for the hidden layers' weights, and AdamW for the rest.
 //!
-//! Muon (Jordan et al. 2024) makes each update orthogonal. On this task it reaches AdamW's loss
-//! with about half the examples.
+//! Muon (Jordan et al. 2024) makes each update orthogonal. On this task it reaches a lower loss
+//! than AdamW does with the same examples.
 
 use burn::optim::momentum::MomentumConfig;
 use burn::optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, AdjustLrFn, MuonConfig, Optimizer};

@@ -9,8 +9,8 @@ use crate::digest::Digest;
 use crate::signal::{Frame, RATE};
 
 /// Seconds for each image source, and for the rest of a room response.
-const IMAGE: f64 = 0.08e-6;
-const RESPONSE: f64 = 0.4e-3;
+const IMAGE: f64 = 0.12e-6;
+const RESPONSE: f64 = 0.8e-3;
 /// Seconds for each second of sound that is convolved, and for each in one channel of the ear.
 const CONVOLUTION: f64 = 0.8e-3;
 const CHANNEL: f64 = 0.2e-3;
