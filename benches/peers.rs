@@ -153,7 +153,13 @@ fn networks(peer: &mut Peer, Listener { architecture, training, .. }: &Listener)
     let truths: Vec<_> = architecture.head.iter().copied().cycle().step_by(37).take(size).collect();
     for (precision, bf16) in [("f32", false), ("bf16", true)] {
         let mut trainer = Trainer::new(network.clone(), training.schedule, Key::new(0));
-        let task = json!({ "kind": "training", "architecture": architecture, "batch": size, "samples": nerve_samples(training.duration), "bf16": bf16 });
+        let task = json!({
+            "kind": "training",
+            "architecture": architecture,
+            "batch": size,
+            "samples": nerve_samples(training.duration),
+            "bf16": bf16,
+        });
         peer.compare(
             &format!("training, per example, against {precision}"),
             size,
@@ -162,7 +168,14 @@ fn networks(peer: &mut Peer, Listener { architecture, training, .. }: &Listener)
         );
     }
     let second = Batch::new(&[architecture.ear.hear(&noise(1.0))]);
-    let tasks = [1, 4, 16].map(|batch| json!({ "kind": "inference", "architecture": architecture, "batch": batch, "samples": nerve_samples(1.0) }));
+    let tasks = [1, 4, 16].map(|batch| {
+        json!({
+            "kind": "inference",
+            "architecture": architecture,
+            "batch": batch,
+            "samples": nerve_samples(1.0),
+        })
+    });
     peer.compare(
         "inference, 1 s",
         16,

@@ -40,12 +40,21 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Returns an [`Error`] unless the condition holds. A hint may follow a semicolon.
+/// Returns an [`Error`] unless the condition holds. The message is formatted, and `hint = ...` may follow.
 macro_rules! ensure {
-    ($holds:expr, $message:literal $(, $argument:expr)* $(; $hint:expr)? $(,)?) => {
+    (@error [$($message:tt)*] $(,)?) => {
+        $crate::error::Error::new(format!($($message)*))
+    };
+    (@error $message:tt, hint = $hint:expr $(,)?) => {
+        $crate::error::ensure!(@error $message).hint($hint)
+    };
+    (@error [$($message:tt)*], $argument:expr $(, $($rest:tt)*)?) => {
+        $crate::error::ensure!(@error [$($message)*, $argument] $(, $($rest)*)?)
+    };
+    ($holds:expr, $message:literal $($rest:tt)*) => {
         let holds: bool = $holds;
         if !holds {
-            return Err($crate::error::Error::new(format!($message $(, $argument)*))$(.hint($hint))?.into());
+            return Err($crate::error::ensure!(@error [$message] $($rest)*).into());
         }
     };
 }

@@ -83,7 +83,8 @@ impl Ears {
         let gap = dot(vector, self.vectors[self.nearest(vector)]).min(1.0).acos().to_degrees();
         ensure!(
             gap <= WIDEST_GAP,
-            "{} was not measured near azimuth {} deg, elevation {} deg: the nearest measurement is {gap:.0} deg away",
+            "{} was not measured near azimuth {} deg, elevation {} deg: \
+             the nearest measurement is {gap:.0} deg away",
             self.name,
             direction.azimuth,
             direction.elevation

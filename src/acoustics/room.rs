@@ -52,10 +52,17 @@ impl Room {
         );
         ensure!(
             (0.02..=LONGEST_TAIL).contains(&tail),
-            "a room's tail must last from 20 ms to {LONGEST_TAIL} s, and this one lasts {tail} s"
+            "a room's tail must last from 20 ms to {LONGEST_TAIL} s, and \
+             this one lasts {tail} s"
         );
         let room = Self::Shoebox(Box::new(room));
-        ensure!(room.images() <= MOST_IMAGES, "this room has {:.0} million image sources within its tail, and the limit is {}", room.images() / 1e6, MOST_IMAGES / 1e6; "shorten `tail`, or make the room larger");
+        ensure!(
+            room.images() <= MOST_IMAGES,
+            "this room has {:.0} million image sources within its tail, and the limit is {}",
+            room.images() / 1e6,
+            MOST_IMAGES / 1e6,
+            hint = "shorten `tail`, or make the room larger"
+        );
         Ok(room)
     }
 
@@ -81,12 +88,25 @@ impl Room {
     pub(super) fn admit(&self, Place { direction, distance }: Place) -> Result<()> {
         ensure!(
             distance >= NEAREST_SOURCE,
-            "a source at {distance} m is too near: the head's responses hold from {NEAREST_SOURCE} m outwards"
+            "a source at {distance} m is too near: the head's responses \
+             hold from {NEAREST_SOURCE} m outwards"
         );
         let reach = self.reach(direction);
-        ensure!(distance < reach, "the source is outside the room: it is {distance} m away at azimuth {} deg and elevation {} deg, where the room ends after {reach:.2} m", direction.azimuth, direction.elevation; "move the head or the source, or make the room larger");
+        ensure!(
+            distance < reach,
+            "the source is outside the room: it is {distance} m away at azimuth {} deg \
+             and elevation {} deg, where the room ends after {reach:.2} m",
+            direction.azimuth,
+            direction.elevation,
+            hint = "move the head or the source, or make the room larger"
+        );
         if let Self::Shoebox(room) = self {
-            ensure!(distance / SPEED_OF_SOUND + 0.01 < room.tail, "sound from {distance} m away arrives too late for the room's tail of {} s", room.tail; "lengthen `tail`");
+            ensure!(
+                distance / SPEED_OF_SOUND + 0.01 < room.tail,
+                "sound from {distance} m away arrives too late for the room's tail of {} s",
+                room.tail,
+                hint = "lengthen `tail`"
+            );
         }
         Ok(())
     }

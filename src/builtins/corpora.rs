@@ -20,7 +20,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "folder",
-        about: "The audio files in a folder, or those that its index.csv lists in a `file` column.",
+        about: "The audio files in a folder, or those that its index.csv \
+            lists in a `file` column.",
         example: "choose(folder(\"my_sounds\"))",
         parameters: &[needs("path", TEXT)],
         returns: Returns::Always(CORPUS),
@@ -34,7 +35,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "installed",
-        about: "A corpus in the data folder, known by its digest. Its files are needed only when a sound is drawn from it.",
+        about: "A corpus in the data folder, known by its digest. Its files \
+            are needed only when a sound is drawn from it.",
         example: "installed(\"birds\", digest: \"5e1f\")",
         parameters: &[needs("name", TEXT), needs("digest", TEXT)],
         returns: Returns::Always(CORPUS),
@@ -62,7 +64,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "part",
-        about: "A fixed share of a corpus. Clips with the same `recording` in its index stay together, so parts that do not overlap share no recording.",
+        about: "A fixed share of a corpus. Clips with the same `recording` in its index \
+            stay together, so parts that do not overlap share no recording.",
         example: "starter |> part(0% .. 80%)",
         parameters: &[
             needs("corpus", CORPUS),

@@ -61,7 +61,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "choose",
-        about: "One item of a list, whole number of a range, or sound of a corpus (at 70 dB SPL). With a count, a list of that many different ones.",
+        about: "One item of a list, whole number of a range, or sound of a corpus (at 70 \
+            dB SPL). With a count, a list of that many different ones.",
         example: "choose([-1, 1]) * 45 deg",
         parameters: &[
             needs("from", Accepts::OneOf(&[LIST, CORPUS])),

@@ -19,7 +19,9 @@ fn one() -> Value {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "cochlea",
-        about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, low-passed at the limit of phase locking and raised to the power 0.3.",
+        about: "The ear of Francl & McDermott (2022): half-cosine filters \
+            on the ERB scale, rectified, low-passed at the limit of \
+            phase locking and raised to the power 0.3.",
         example: "cochlea(channels: 39, phase_locking: 4 kHz)",
         parameters: &[
             needs("channels", PLAIN).counting(1, 128).or(|| Value::number(39.0, Dimension::Plain)),
@@ -39,7 +41,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "conv",
-        about: "A convolution over [channels, samples], without padding. Its pool, if one follows, then batch normalisation and ReLU come with it.",
+        about: "A convolution over [channels, samples], without padding. Its pool, if one \
+            follows, then batch normalisation and ReLU come with it.",
         example: "conv([3, 4], filters: 48, stride: [2, 2])",
         parameters: &[
             needs("kernel", PAIR).counting(1, 1024),
@@ -54,7 +57,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "pool",
-        about: "Keeps the largest value in each window of [channels, samples] of the convolution before it.",
+        about: "Keeps the largest value in each window of [channels, \
+            samples] of the convolution before it.",
         example: "pool([1, 4])",
         parameters: &[needs("window", PAIR).counting(1, 16)],
         returns: LAYER,
@@ -62,7 +66,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "attend",
-        about: "Averages over all time, with a learned weight for each moment, so that a sound of any duration can be heard. Each head weighs its own share of the features.",
+        about: "Averages over all time, with a learned weight for each \
+            moment, so that a sound of any duration can be heard. Each \
+            head weighs its own share of the features.",
         example: "attend(heads: 4)",
         parameters: &[needs("heads", PLAIN).counting(1, WIDEST).or(one)],
         returns: LAYER,

@@ -149,6 +149,13 @@ impl Parameter {
 
     /// Refuses an argument that lies outside the limits.
     pub fn admit(&self, argument: &Value) -> Result<()> {
+        let endless = matches!(argument, Value::Number(number) if number.value.is_infinite());
+        crate::error::ensure!(
+            !endless,
+            "`{}` is endless here, as a free field's `reach` is",
+            self.name,
+            hint = "bound it with `min`"
+        );
         let Some((least, greatest)) = self.limits else { return Ok(()) };
         match argument {
             Value::List(items) => items.iter().try_for_each(|item| self.admit(item)),
@@ -167,7 +174,10 @@ impl Parameter {
                 ));
                 let too_high = number.dimension == Dimension::Frequency && number.value > NYQUIST;
                 Err(if too_high {
-                    error.hint("sounds are rendered at 44.1 kHz, and nothing above half of that, the Nyquist frequency, can be represented")
+                    error.hint(
+                        "sounds are rendered at 44.1 kHz, and nothing above half of \
+                         that, the Nyquist frequency, can be represented",
+                    )
                 } else {
                     error
                 })

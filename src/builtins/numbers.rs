@@ -32,13 +32,18 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "round",
-        about: "The nearest multiple of a step. The step of a plain number may be left out, and is then 1.",
+        about: "The nearest multiple of a step. The step of a plain number \
+            may be left out, and is then 1.",
         example: "round(37 deg, to: 15 deg)",
         parameters: &[NUMBER[0], needs("to", Accepts::StepOfFirst).between(1e-12, 1e12).optional()],
         returns: Returns::First,
         behaviour: Behaviour::Plain(|call| {
             let (number, step): (Quantity, Option<f64>) = call.take()?;
-            ensure!(step.is_some() || number.dimension == Dimension::Plain, "{number} has a unit, so `round` needs a step"; format!("as in `round(x, to: {})`", number.dimension.step().unit().after(1)));
+            ensure!(
+                step.is_some() || number.dimension == Dimension::Plain,
+                "{number} has a unit, so `round` needs a step",
+                hint = format!("as in `round(x, to: {})`", number.dimension.step().unit().after(1))
+            );
             Ok(Value::number(
                 (number.value / step.unwrap_or(1.0)).round() * step.unwrap_or(1.0) + 0.0,
                 number.dimension,

@@ -31,7 +31,8 @@ fn summary_type(given: &[Type]) -> Type {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "mean",
-        about: "The mean of a list, or of a table's rows. Of true and false, it is the share that is true.",
+        about: "The mean of a list, or of a table's rows. Of true and \
+            false, it is the share that is true.",
         example: "table bias = mean(heard) by gap",
         parameters: &[VALUES, OVER],
         returns: SUMMARY,
@@ -134,7 +135,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "line",
-        about: "A line for each level of `colour`, which by default is the listener. Error bars are bootstrapped over members. `label` names the vertical axis.",
+        about: "A line for each level of `colour`, which by default is the listener. Error bars \
+            are bootstrapped over members. `label` names the vertical axis.",
         example: "plot line(mean(heard) by gap, x: gap)",
         parameters: FIGURE,
         returns: Returns::Always(Accepts::Is(Kind::Figure)),

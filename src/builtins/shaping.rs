@@ -51,7 +51,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "level",
-        about: "Sets a sound's RMS level from onset to offset. For a scene, that is the mean power at the two ears.",
+        about: "Sets a sound's RMS level from onset to offset. For a scene, \
+            that is the mean power at the two ears.",
         example: "noise(1 s) |> lowpass(1 kHz) |> level(60 dB SPL)",
         parameters: &[ANY_SOUND, LEVEL],
         returns: Returns::First,
@@ -61,7 +62,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "lowpass",
-        about: "A causal Butterworth filter, 3 dB down at the cutoff and falling 6 dB per octave for each order.",
+        about: "A causal Butterworth filter, 3 dB down at the cutoff and \
+            falling 6 dB per octave for each order.",
         example: "click() |> lowpass(1.5 kHz)",
         parameters: &[ANY_SOUND, CUTOFF, ORDER],
         returns: Returns::First,
@@ -89,7 +91,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "mix",
-        about: "Adds a noise, scaled to lie `snr` below the target. For scenes, the ratio is that at the ears. Without `snr` it is `+`.",
+        about: "Adds a noise, scaled to lie `snr` below the target. For scenes, the \
+            ratio is that at the ears. Without `snr` it is `+`.",
         example: "mix(tone(500 Hz, 1 s), noise(1 s), 10 dB)",
         parameters: &[
             needs("target", SIGNAL),
@@ -104,7 +107,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "excerpt",
-        about: "A stretch of a sound, drawn where it has energy. A shorter sound falls somewhere inside it.",
+        about: "A stretch of a sound, drawn where it has energy. A shorter \
+            sound falls somewhere inside it.",
         example: "choose(starter) |> excerpt(500 ms)",
         parameters: &[ANY_SOUND, DURATION],
         returns: Returns::First,
@@ -116,7 +120,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "itd",
-        about: "Adds an interaural time difference by delaying one ear. If it is positive, the right ear leads.",
+        about: "Adds an interaural time difference by delaying one ear. If \
+            it is positive, the right ear leads.",
         example: "noise(200 ms) |> headphones |> itd(300 us)",
         parameters: &[needs("sound", BINAURAL), needs("time", TIME).between(-1.0, 1.0)],
         returns: Returns::First,
@@ -128,7 +133,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "ild",
-        about: "Adds an interaural level difference, half at each ear. If it is positive, the right ear is louder.",
+        about: "Adds an interaural level difference, half at each ear. If \
+            it is positive, the right ear is louder.",
         example: "noise(200 ms) |> headphones |> ild(10 dB)",
         parameters: &[needs("sound", BINAURAL), needs("difference", GAIN).between(-200.0, 200.0)],
         returns: Returns::First,

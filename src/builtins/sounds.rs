@@ -40,7 +40,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "noise",
-        about: "Gaussian noise with no energy outside its band; each call is a new token. The slope is per octave: -3 dB is pink.",
+        about: "Gaussian noise with no energy outside its band; each call is a \
+            new token. The slope is per octave: -3 dB is pink.",
         example: "noise(200 ms, 500 Hz .. 2 kHz)",
         parameters: &[
             DURATION,
@@ -53,7 +54,11 @@ pub(super) const ALL: &[Builtin] = &[
         returns: Returns::Always(SOUND),
         behaviour: Behaviour::Draw(|call| {
             let (duration, band, level, slope): (f64, (f64, f64), f64, f64) = call.take()?;
-            ensure!(band.1 - band.0 >= 1.0, "a noise's band must be at least 1 Hz wide"; "for a single frequency, use `tone`");
+            ensure!(
+                band.1 - band.0 >= 1.0,
+                "a noise's band must be at least 1 Hz wide",
+                hint = "for a single frequency, use `tone`"
+            );
             signal(Step::Noise(Noise {
                 length: samples(duration) as usize,
                 band,
@@ -91,7 +96,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "headphones",
-        about: "Plays sounds straight into the ears, with no head or room. The left sound goes to both unless `right` is given.",
+        about: "Plays sounds straight into the ears, with no head or room. The \
+            left sound goes to both unless `right` is given.",
         example: "headphones(left: noise(1 s), right: noise(1 s))",
         parameters: &[needs("left", SOUND), needs("right", SOUND).optional()],
         returns: Returns::Always(BINAURAL),
@@ -108,8 +114,14 @@ pub(super) const ALL: &[Builtin] = &[
 fn file(call: &Call, mono: bool) -> Result<Arc<Recording>> {
     let path = call.folder.join(&*call.arguments[0].get::<Arc<str>>()?);
     let read = call.inputs.read(&path, if mono { "sound" } else { "recording" }, || {
-        let recording = Recording::decode(&path.display().to_string(), crate::signal::file::read(&path)?, mono)?;
-        ensure!(mono || recording.channels == 2, "{} is mono, and a binaural recording needs two channels", path.display(); "read it with `sound`, and place it with `at`");
+        let recording =
+            Recording::decode(&path.display().to_string(), crate::signal::file::read(&path)?, mono)?;
+        ensure!(
+            mono || recording.channels == 2,
+            "{} is mono, and a binaural recording needs two channels",
+            path.display(),
+            hint = "read it with `sound`, and place it with `at`"
+        );
         Ok((recording.digest, signal(Step::Recording(Arc::new(recording)))?))
     })?;
     match read.get::<Signal>()?.step() {

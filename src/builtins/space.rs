@@ -23,7 +23,8 @@ fn free_field() -> Value {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "at",
-        about: "Places a sound. Azimuth is positive to the right. Its level is the one that it has at 1.4 m.",
+        about: "Places a sound. Azimuth is positive to the right. Its level \
+            is the one that it has at 1.4 m.",
         example: "click() |> at(45 deg, elevation: 20 deg)",
         parameters: &[
             needs("sound", SOUND),
@@ -51,7 +52,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "render",
-        about: "Turns a scene into what reaches two ears. `play` does this by itself, in a free field.",
+        about: "Turns a scene into what reaches two ears. `play` does this \
+            by itself, in a free field.",
         example: "click() |> at(30 deg) |> render(office)",
         parameters: &[
             needs("scene", SCENE),
@@ -67,7 +69,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "room",
-        about: "A box with a head in it, by default in the middle and 1.2 m up. `walls` is one material, or four: at x = 0, x = X, y = 0 and y = Y. A heading of 0 deg faces +x.",
+        about: "A box with a head in it, by default in the middle and 1.2 m \
+            up. `walls` is one material, or four: at x = 0, x = X, y = 0 \
+            and y = Y. A heading of 0 deg faces +x.",
         example: "room([6, 4, 3] m, walls: brick, floor: carpet_on_foam, ceiling: plaster_on_lath)",
         parameters: &[
             needs("size", Accepts::List(&LENGTH)).between(0.5, 1000.0),
@@ -84,7 +88,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "material",
-        about: "A surface, by the share of energy that it absorbs at 125, 250, 500, 1000, 2000 and 4000 Hz, or at all of them.",
+        about: "A surface, by the share of energy that it absorbs at 125, 250, \
+            500, 1000, 2000 and 4000 Hz, or at all of them.",
         example: "material([0.1, 0.2, 0.4, 0.6, 0.7, 0.7])",
         parameters: &[needs("absorption", Accepts::OneOf(&[PLAIN, Accepts::List(&PLAIN)])).between(0.0, 1.0)],
         returns: Returns::Always(MATERIAL),
@@ -105,7 +110,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "kemar",
-        about: "The ears of the KEMAR mannequin, measured in 710 directions from -40 deg upwards (Gardner & Martin 1994).",
+        about: "The ears of the KEMAR mannequin, measured in 710 directions \
+            from -40 deg upwards (Gardner & Martin 1994).",
         example: "click() |> at(30 deg) |> render(ears: kemar)",
         parameters: &[],
         returns: Returns::Always(EARS),
@@ -113,7 +119,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "reach",
-        about: "The distance from the head to the first surface in a direction. In a free field it is endless.",
+        about: "The distance from the head to the first surface in a \
+            direction. In a free field it is endless.",
         example: "reach(office, 90 deg)",
         parameters: &[needs("room", ROOM), needs("direction", BEARING)],
         returns: Returns::Always(LENGTH),
@@ -135,7 +142,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "direction",
-        about: "After `ask`, the direction that the listener finds most probable. Given a scene, the direction of its source.",
+        about: "After `ask`, the direction that the listener finds most \
+            probable. Given a scene, the direction of its source.",
         example: "ask heard = direction()",
         parameters: &[SUBJECT],
         returns: Returns::Always(DIRECTION),
@@ -143,7 +151,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "azimuth",
-        about: "The azimuth of the listener's answer, or of a direction or scene: from -180 to 180 deg, positive to the right.",
+        about: "The azimuth of the listener's answer, or of a direction or \
+            scene: from -180 to 180 deg, positive to the right.",
         example: "ask heard = azimuth()",
         parameters: &[SUBJECT],
         returns: Returns::Always(ANGLE),
@@ -163,7 +172,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "fold",
-        about: "Mirrors an azimuth from behind to the front, so that front-back confusions do not count.",
+        about: "Mirrors an azimuth from behind to the front, so that \
+            front-back confusions do not count.",
         example: "fold(150 deg)",
         parameters: &[needs("azimuth", ANGLE)],
         returns: Returns::Always(ANGLE),

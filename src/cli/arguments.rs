@@ -9,7 +9,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 #[command(
     name = "locx",
     version,
-    after_help = "Try `locx run precedence.loc`.\n\nExit status: 0 done; 1 a claim or snapshot failed; 2 the script, an input or the call is wrong."
+    after_help = "Try `locx run precedence.loc`.\n\nExit status: 0 done; 1 a claim or \
+        snapshot failed; 2 the script, an input or the call is wrong."
 )]
 pub struct Arguments {
     #[command(subcommand)]

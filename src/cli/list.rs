@@ -59,7 +59,17 @@ pub fn list(what: Option<Listing>) -> Result<Reply, Refusal> {
         )
     };
     let text = entries.chunk_by(|a, b| a.heading == b.heading).map(section).collect::<Vec<_>>().join("\n\n");
-    let json = entries.iter().map(|entry| json!({ "group": entry.heading, "name": entry.name, "usage": entry.usage, "about": entry.about })).collect();
+    let json = entries
+        .iter()
+        .map(|entry| {
+            json!({
+                "group": entry.heading,
+                "name": entry.name,
+                "usage": entry.usage,
+                "about": entry.about,
+            })
+        })
+        .collect();
     Ok(Reply { text, json, status: Status::Done })
 }
 

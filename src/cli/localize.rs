@@ -37,7 +37,12 @@ pub fn localize(Localize { files, script, choices }: &Localize) -> Result<Reply,
     for (file, location) in files.iter().map(|file| file.display().to_string()).zip(locations) {
         match location {
             Ok(Location { direction, behind }) => {
-                entries.push(json!({ "file": file, "azimuth_deg": direction.azimuth, "elevation_deg": direction.elevation, "behind": (behind * 1e3).round() / 1e3 }));
+                entries.push(json!({
+                    "file": file,
+                    "azimuth_deg": direction.azimuth,
+                    "elevation_deg": direction.elevation,
+                    "behind": (behind * 1e3).round() / 1e3,
+                }));
                 let side = if direction.azimuth % 180.0 == 0.0 {
                     ""
                 } else if direction.azimuth > 0.0 {
@@ -67,7 +72,11 @@ fn locate(path: &Path, panel: &Panel) -> Result<Location> {
     let bytes = file::read(path)?;
     let locate = || {
         let Decoded { audio, channels } = file::decode(bytes)?;
-        ensure!(channels == 2, "the recording is mono, and a sound is located with two ears"; "give a stereo recording made at a head's ears, left first");
+        ensure!(
+            channels == 2,
+            "the recording is mono, and a sound is located with two ears",
+            hint = "give a stereo recording made at a head's ears, left first"
+        );
         panel.localize(audio)
     };
     locate().map_err(|error| error.within(path.display()))

@@ -32,24 +32,51 @@ pub fn render(Render { script, out, repeats }: &Render) -> Result<Reply, Refusal
     opened.study(|study| {
         let items = items(study, repeats.get())?;
         let index_name = |design: &Design| format!("{}-stimuli.csv", design.name());
-        let mut names: Vec<_> = items.iter().flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem))).collect();
+        let mut names: Vec<_> = items
+            .iter()
+            .flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem)))
+            .collect();
         names.extend(study.designs.iter().map(index_name));
         let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::default());
         let bar = study.options.progress.bar("rendering", items.len());
-        try_map(&items, |item| write(item, &renderer, &folder).inspect(|()| bar.inc(1)).map_err(|error| item.design.in_trial(item.trial, error)))?;
+        try_map(&items, |item| {
+            write(item, &renderer, &folder)
+                .inspect(|()| bar.inc(1))
+                .map_err(|error| item.design.in_trial(item.trial, error))
+        })?;
 
         let start = |item: &Item| 1e3 * seconds(item.stimulus.sounding().start);
         for items in items.chunk_by(|a, b| std::ptr::eq(a.design, b.design)) {
             let grid = &items[0].design.grid;
             let header = [vec!["file".into()], csv::key_columns(grid), vec!["file_start_ms".into()]].concat();
-            let row = |item: &Item| [vec![json!(format!("{}.wav", item.stem))], grid.levels(item.trial).iter().flat_map(csv::values).collect(), vec![json!(start(item))]].concat();
-            folder.stream(&index_name(items[0].design), |file| csv::write(file, &header, items.iter().map(row)))?;
+            let row = |item: &Item| {
+                [
+                    vec![json!(format!("{}.wav", item.stem))],
+                    grid.levels(item.trial).iter().flat_map(csv::values).collect(),
+                    vec![json!(start(item))],
+                ]
+                .concat()
+            };
+            folder.stream(&index_name(items[0].design), |file| {
+                csv::write(file, &header, items.iter().map(row))
+            })?;
         }
         let entry = |item: &Item| {
-            let [wav, npy, svg] = EXTENSIONS.map(|extension| out.join(format!("{}.{extension}", item.stem)).display().to_string());
-            json!({ "experiment": item.design.name(), "trial": item.design.grid.describe(item.trial), "wav": wav, "npy": npy, "svg": svg })
+            let [wav, npy, svg] = EXTENSIONS
+                .map(|extension| out.join(format!("{}.{extension}", item.stem)).display().to_string());
+            json!({
+                "experiment": item.design.name(),
+                "trial": item.design.grid.describe(item.trial),
+                "wav": wav,
+                "npy": npy,
+                "svg": svg,
+            })
         };
-        let text = format!("Wrote {} with cochleagrams (.npy, .svg) to {}", counted(items.len(), "WAV file"), out.display());
+        let text = format!(
+            "Wrote {} with cochleagrams (.npy, .svg) to {}",
+            counted(items.len(), "WAV file"),
+            out.display()
+        );
         Ok(Reply { text, json: items.iter().map(entry).collect(), status: Status::Done })
     })
 }
@@ -81,7 +108,11 @@ fn items<'a>(study: &'a Study, repeats: usize) -> Result<Vec<Item<'a>>, Diagnost
                 stimulus,
                 stem: format!("{}-{number:03}{levels}", design.name()),
             });
-            ensure!(items.len() <= MOST_STIMULI, "there are more than {MOST_STIMULI} stimuli to write"; "render fewer conditions or repeats");
+            ensure!(
+                items.len() <= MOST_STIMULI,
+                "there are more than {MOST_STIMULI} stimuli to write",
+                hint = "render fewer conditions or repeats"
+            );
         }
     }
     ensure!(!items.is_empty(), "the script plays nothing");

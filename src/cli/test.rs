@@ -11,8 +11,8 @@ use super::script::Opened;
 use super::{Refusal, Reply, Status};
 use crate::error::{Error, Result, ensure};
 use crate::exec::write_atomically;
+use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
-use crate::report::{self};
 use crate::study::bundled;
 
 pub fn test(test: &Test) -> Result<Reply, Refusal> {
@@ -28,7 +28,11 @@ pub fn test(test: &Test) -> Result<Reply, Refusal> {
             })
         }));
     }
-    ensure!(!replies.is_empty(), "there is no script with an experiment to test"; "name one, as in `locx test precedence.loc`");
+    ensure!(
+        !replies.is_empty(),
+        "there is no script with an experiment to test",
+        hint = "name one, as in `locx test precedence.loc`"
+    );
     let passed = replies.iter().filter(|reply| reply.status == Status::Done).count();
     let mut lines: Vec<_> = replies.iter().map(|reply| reply.text.clone()).collect();
     lines.push(format!("{passed} passed, {} failed", replies.len() - passed));
@@ -69,7 +73,7 @@ fn one(script: &Path, Test { update, choices, .. }: &Test) -> Result<Option<Repl
         let path = opened.request.script.folder.join("snapshots").join(format!("{}.json", opened.stem()));
         let mut differences = Vec::new();
         let verdict = if *choices != Choices::default() {
-            "not compared, since it is of the script's own settings"
+            "not compared, since the settings were changed"
         } else if *update && status == Status::Done {
             write_atomically(&path, |file| file.write_all(now.text().as_bytes()))?;
             "updated"
@@ -86,8 +90,18 @@ fn one(script: &Path, Test { update, choices, .. }: &Test) -> Result<Option<Repl
             status = Status::Failed;
         }
         let name = &opened.request.script.name;
-        let text = format!("{name}: {}\n  {}", if status == Status::Done { "ok" } else { "FAILED" }, lines.join("\n  "));
-        let json = json!({ "script": name, "passed": status == Status::Done, "claims": report::claims_json(&outcomes), "snapshot": verdict, "differences": differences });
+        let text = format!(
+            "{name}: {}\n  {}",
+            if status == Status::Done { "ok" } else { "FAILED" },
+            lines.join("\n  ")
+        );
+        let json = json!({
+            "script": name,
+            "passed": status == Status::Done,
+            "claims": report::claims_json(&outcomes),
+            "snapshot": verdict,
+            "differences": differences,
+        });
         Ok(Some(Reply { text, json, status }))
     })
 }

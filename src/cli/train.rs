@@ -15,14 +15,26 @@ use crate::report::plan::counted;
 use crate::study::{Study, Trained};
 
 pub fn train(Train { script, member, out }: &Train) -> Result<Reply, Refusal> {
-    ensure!(script.choices.seed.is_none(), "`--seed` is the seed of the trials, and does not affect training"; "a listener's own seed is part of its definition: `training.seed: 1`");
+    ensure!(
+        script.choices.seed.is_none(),
+        "`--seed` is the seed of the trials, and does not affect training",
+        hint = "a listener's own seed is part of its definition: `training.seed: 1`"
+    );
     let opened = Opened::find(&script.script, &script.choices)?;
     opened.study(|study| {
         let mut casts = study.listeners()?;
-        ensure!(!casts.is_empty(), "{} has no listener to train", opened.request.script.name; "`locx train own_listener.loc` trains the bundled example");
+        ensure!(
+            !casts.is_empty(),
+            "{} has no listener to train",
+            opened.request.script.name,
+            hint = "`locx train own_listener.loc` trains the bundled example"
+        );
         if let Some(member) = *member {
             let most = casts.iter().map(|cast| cast.listener.members).max().unwrap_or(1);
-            ensure!((1..=most).contains(&member), "there is no member {member}: members are counted from 1 to {most}");
+            ensure!(
+                (1..=most).contains(&member),
+                "there is no member {member}: members are counted from 1 to {most}"
+            );
             casts.retain(|cast| member <= cast.listener.members);
         }
         let mut trained = Vec::new();
@@ -31,10 +43,19 @@ pub fn train(Train { script, member, out }: &Train) -> Result<Reply, Refusal> {
             out.iter().try_for_each(|out| copy(study, cast, out))?;
         }
         let line = |Trained { listener, members, loss, seconds }: &Trained| match loss {
-            Some(loss) => format!("{listener}: trained {} in {seconds:.0} s, to a loss of {loss:.2}; the weights are in {}", counted(members.len(), "member"), study.options.cache.weights_folder().display()),
+            Some(loss) => format!(
+                "{listener}: trained {} in {seconds:.0} s, to a loss of \
+                 {loss:.2}; the weights are in {}",
+                counted(members.len(), "member"),
+                study.options.cache.weights_folder().display()
+            ),
             None => format!("{listener}: trained already"),
         };
-        Ok(Reply { text: trained.iter().map(line).collect::<Vec<_>>().join("\n"), json: json!(trained), status: Status::Done })
+        Ok(Reply {
+            text: trained.iter().map(line).collect::<Vec<_>>().join("\n"),
+            json: json!(trained),
+            status: Status::Done,
+        })
     })
 }
 

@@ -64,7 +64,11 @@ impl Default for Renderer {
 impl Renderer {
     pub fn audio(&self, signal: &Signal, window: Range<i64>) -> Result<Audio> {
         let frames = self.render(signal, window)?;
-        ensure!(energy(&frames) < 1e20, "the sound is too loud to compute with"; "check its levels and gains");
+        ensure!(
+            energy(&frames) < 1e20,
+            "the sound is too loud to compute with",
+            hint = "check its levels and gains"
+        );
         Ok(Audio { rate: RATE, frames })
     }
 

@@ -66,7 +66,13 @@ pub fn train<E: From<Error> + Send>(
                 .collect()
         });
         let latest = losses.iter().sum::<f32>() / losses.len() as f32;
-        ensure!(latest.is_finite(), "training of {} diverged at step {}", listener.name, step + 1; "lower `training.rate`");
+        ensure!(
+            latest.is_finite(),
+            "training of {} diverged at step {}",
+            listener.name,
+            step + 1,
+            hint = "lower `training.rate`"
+        );
         loss =
             if loss.is_nan() { latest } else { loss + (latest - loss) / (step - first + 1).min(50) as f32 };
         bar.inc(schedule.batch as u64);

@@ -71,7 +71,11 @@ pub fn apply(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
         }
         (Range, Value::Number(from), Value::Number(to)) => {
             // `1 .. 0` counts through nothing, as `1 .. n` should when n is zero.
-            ensure!(from.value <= to.value || (from.dimension == Plain && from.value == to.value + 1.0), "the range {from} .. {to} runs backwards"; "put the smaller end first");
+            ensure!(
+                from.value <= to.value || (from.dimension == Plain && from.value == to.value + 1.0),
+                "the range {from} .. {to} runs backwards",
+                hint = "put the smaller end first"
+            );
             Ok(Value::Range(from.value, to.value, from.dimension))
         }
         (_, Value::Number(a), Value::Number(b)) => arithmetic(operator, *a, *b),

@@ -93,7 +93,11 @@ impl Value {
     pub fn items(&self) -> Result<Arc<[Self]>> {
         match *self {
             Self::Range(from, to, _) => {
-                ensure!(from.fract() == 0.0 && to.fract() == 0.0, "only whole numbers can be counted through, and this range is {self}"; "use `steps(range, step)` or `uniform(low, high)`");
+                ensure!(
+                    from.fract() == 0.0 && to.fract() == 0.0,
+                    "only whole numbers can be counted through, and this range is {self}",
+                    hint = "use `steps(range, step)` or `uniform(low, high)`"
+                );
                 Self::list(
                     (from as i64..=to as i64).map(|count| Self::number(count as f64, Dimension::Plain)),
                 )?

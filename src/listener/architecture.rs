@@ -107,28 +107,54 @@ impl Architecture {
                         _ => [1, 1],
                     };
                     let window = Window { kernel, stride, pool };
-                    ensure!(window.output(0, height) > 0, "layer {number} spans more channels than the {height} that are left");
+                    ensure!(
+                        window.output(0, height) > 0,
+                        "layer {number} spans more channels than the {height} that are left"
+                    );
                     height = window.output(0, height);
-                    Stage::Block { window, inputs: kernel[0] * kernel[1] * std::mem::replace(&mut depth, filters), filters }
+                    Stage::Block {
+                        window,
+                        inputs: kernel[0] * kernel[1] * std::mem::replace(&mut depth, filters),
+                        filters,
+                    }
                 }
-                Layer::Pool { .. } => return Err(crate::error::Error::new(format!("layer {number} is a pool, which must directly follow a conv"))),
+                Layer::Pool { .. } => {
+                    return Err(crate::error::Error::new(format!(
+                        "layer {number} is a pool, which must directly follow a conv"
+                    )));
+                }
                 Layer::Attend { .. } | Layer::Strongest => {
                     (height, depth, timeless) = (1, height * depth, true);
                     if let Layer::Attend { heads } = layer {
-                        ensure!(depth % heads == 0, "layer {number} cannot share {depth} features equally between {heads} heads");
+                        ensure!(
+                            depth % heads == 0,
+                            "layer {number} cannot share {depth} features equally between {heads} heads"
+                        );
                         Stage::Attend { inputs: depth, heads }
                     } else {
                         Stage::Strongest
                     }
                 }
                 Layer::Dense { units } => {
-                    ensure!(timeless, "layer {number} is dense, so time must be pooled before it"; "put `attend()` or `strongest()` first");
-                    Stage::Block { window: Window::DENSE, inputs: std::mem::replace(&mut depth, units), filters: units }
+                    ensure!(
+                        timeless,
+                        "layer {number} is dense, so time must be pooled before it",
+                        hint = "put `attend()` or `strongest()` first"
+                    );
+                    Stage::Block {
+                        window: Window::DENSE,
+                        inputs: std::mem::replace(&mut depth, units),
+                        filters: units,
+                    }
                 }
                 Layer::Dropout { share } => Stage::Dropout { share },
             });
         }
-        ensure!(timeless, "the network never pools over time, so it cannot give one answer"; "add `attend()` or `strongest()` after the convolutions");
+        ensure!(
+            timeless,
+            "the network never pools over time, so it cannot give one answer",
+            hint = "add `attend()` or `strongest()` after the convolutions"
+        );
         stages.push(Stage::Head { inputs: depth, classes: self.head.len() });
         Ok(stages)
     }

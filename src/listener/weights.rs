@@ -71,7 +71,12 @@ impl Header {
             .and_then(|entries| entries.get(HEADER))
             .ok_or_else(|| damaged("no header"))?;
         let header: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
-        ensure!(header["format"] == FORMAT, "the weights are in format {}, and this locx reads format {FORMAT}", header["format"]; "update locx");
+        ensure!(
+            header["format"] == FORMAT,
+            "the weights are in format {}, and this locx reads format {FORMAT}",
+            header["format"],
+            hint = "update locx"
+        );
         serde_json::from_value(header).map_err(damaged)
     }
 }

@@ -157,7 +157,8 @@ impl Signal {
         let depth = 1 + inputs.iter().map(|input| input.0.depth).max().unwrap_or(0);
         ensure!(
             size <= MOST_STEPS && depth <= DEEPEST,
-            "this sound is too elaborate: the limit is {MOST_STEPS} steps, at most {DEEPEST} of them in a row"
+            "this sound is too elaborate: the limit is {MOST_STEPS} \
+             steps, at most {DEEPEST} of them in a row"
         );
         // Twice the longest file leaves room for its delays and echoes.
         let limit = 2.0 * file::LONGEST_FILE;

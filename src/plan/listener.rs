@@ -144,7 +144,14 @@ impl Listener {
         let head = &self.architecture.head;
         let near =
             head.contains(&direction) || head.iter().any(|class| class.angle_to(direction) <= WIDEST_GAP);
-        ensure!(near, "the source at azimuth {} deg, elevation {} deg is more than {WIDEST_GAP} deg from every direction of the head", direction.azimuth, direction.elevation; "give the head and the world the same directions");
+        ensure!(
+            near,
+            "the source at azimuth {} deg, elevation {} deg is more than \
+             {WIDEST_GAP} deg from every direction of the head",
+            direction.azimuth,
+            direction.elevation,
+            hint = "give the head and the world the same directions"
+        );
         Ok(direction)
     }
 }

@@ -25,7 +25,12 @@ impl Stimulus {
     pub fn new(signal: Signal) -> Result<Self> {
         let stimulus = Self { signal };
         // A sound of the longest duration may still ring and echo.
-        ensure!(stimulus.seconds() <= LONGEST_STIMULUS + 11.0, "this stimulus lasts {:.1} s, and the limit is {LONGEST_STIMULUS} s", stimulus.seconds(); "take part of it with `excerpt`");
+        ensure!(
+            stimulus.seconds() <= LONGEST_STIMULUS + 11.0,
+            "this stimulus lasts {:.1} s, and the limit is {LONGEST_STIMULUS} s",
+            stimulus.seconds(),
+            hint = "take part of it with `excerpt`"
+        );
         Ok(stimulus)
     }
 

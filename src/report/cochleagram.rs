@@ -31,7 +31,12 @@ pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str) -> String 
         .enumerate()
         .map(|(ear, name)| json!({ "name": name, "png": png(cochleagram, ear, peak) }))
         .collect();
-    let frequency = |(channel, centre): (usize, f64)| json!({ "at": 1.0 - (channel as f64 + 0.5) / channels as f64, "label": format!("{:.2}", Dimension::Frequency.of(centre)) });
+    let frequency = |(channel, centre): (usize, f64)| {
+        json!({
+            "at": 1.0 - (channel as f64 + 0.5) / channels as f64,
+            "label": format!("{:.2}", Dimension::Frequency.of(centre)),
+        })
+    };
     let frequencies: Vec<_> = cochlea
         .centres()
         .into_iter()

@@ -96,7 +96,8 @@ pub fn caption(figure: &Figure) -> &'static str {
     match [true, false].map(|has| figure.summary.rows.iter().any(|row| row.error.is_some() == has)) {
         [true, false] => "Means over members. Error bars are standard errors, bootstrapped over members.",
         [true, true] => {
-            "Means over members. Error bars are standard errors, bootstrapped over members; a listener with one member has none."
+            "Means over members. Error bars are standard errors, bootstrapped \
+             over members; a listener with one member has none."
         }
         _ => "There are no error bars, since each point comes from a single member.",
     }

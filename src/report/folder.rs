@@ -19,7 +19,12 @@ impl Folder {
         let mut ours: BTreeSet<&str> = ledger.lines().collect();
         for name in names {
             let file = path.join(name);
-            ensure!(!ours.insert(name) || file.symlink_metadata().is_err(), "{} is there already, and locx did not write it", file.display(); "move it, or choose another folder with `--out`");
+            ensure!(
+                !ours.insert(name) || file.symlink_metadata().is_err(),
+                "{} is there already, and locx did not write it",
+                file.display(),
+                hint = "move it, or choose another folder with `--out`"
+            );
         }
         let folder = Self(path.into());
         folder.stream(LEDGER, |file| ours.iter().try_for_each(|name| writeln!(file, "{name}")))?;

@@ -15,17 +15,34 @@ pub(super) fn report(outcomes: &[Outcome], manifest: &Manifest) -> String {
 }
 
 fn experiment(outcome: &Outcome) -> serde_json::Value {
-    let claim = |claim: &Claim| json!({ "name": claim.name, "holds": claim.holds, "verdict": claim.verdict(), "evidence": claim.evidence });
+    let claim = |claim: &Claim| {
+        json!({
+            "name": claim.name,
+            "holds": claim.holds,
+            "verdict": claim.verdict(),
+            "evidence": claim.evidence,
+        })
+    };
     // As images, figures cannot clash with each other's identifiers.
     let figure = |figure: &Figure| {
         let svg = base64::engine::general_purpose::STANDARD.encode(figure::svg(figure));
-        json!({ "svg": svg, "caption": figure::caption(figure), "description": format!("{} against {}", figure.summary.name, figure.x) })
+        json!({
+            "svg": svg,
+            "caption": figure::caption(figure),
+            "description": format!("{} against {}", figure.summary.name, figure.x),
+        })
     };
     let listeners = outcome
         .participants
         .chunk_by(|a, b| a.listener == b.listener)
         .map(|members| json!({ "name": members[0].listener, "members": members.len() }));
-    let factor = |axis: &std::sync::Arc<crate::analysis::Axis>| json!({ "name": axis.name, "levels": axis.levels.iter().take(40).map(ToString::to_string).collect::<Vec<_>>(), "count": axis.levels.len() });
+    let factor = |axis: &std::sync::Arc<crate::analysis::Axis>| {
+        json!({
+            "name": axis.name,
+            "levels": axis.levels.iter().take(40).map(ToString::to_string).collect::<Vec<_>>(),
+            "count": axis.levels.len(),
+        })
+    };
     let stimulus_factors = outcome
         .findings
         .grid

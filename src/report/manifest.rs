@@ -85,11 +85,19 @@ impl Manifest {
         for (file, digest) in &self.inputs {
             ensure!(
                 again.inputs.get(file) == Some(digest),
-                "{file} has changed since the manifest was written, so this would not be the same run"
+                "{file} has changed since the manifest was written, so this \
+                 would not be the same run"
             );
         }
         for (then, now) in self.participants.iter().zip(&again.participants) {
-            ensure!(then.weights == now.weights, "member {} of {} has other weights than when the manifest was written, so this would not be the same run", then.member, then.listener; format!("the manifest was written by locx {}", self.version));
+            ensure!(
+                then.weights == now.weights,
+                "member {} of {} has other weights than when the manifest \
+                 was written, so this would not be the same run",
+                then.member,
+                then.listener,
+                hint = format!("the manifest was written by locx {}", self.version)
+            );
         }
         Ok(())
     }

@@ -109,7 +109,17 @@ pub fn claims(outcome: &Outcome) -> Vec<String> {
 pub fn claims_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
     let claims =
         outcomes.iter().flat_map(|outcome| outcome.findings.claims.iter().map(move |claim| (outcome, claim)));
-    claims.map(|(outcome, claim)| json!({ "name": claim.name, "holds": claim.holds, "known_miss": claim.known_miss, "evidence": claim.evidence, "experiment": outcome.name })).collect()
+    claims
+        .map(|(outcome, claim)| {
+            json!({
+                "name": claim.name,
+                "holds": claim.holds,
+                "known_miss": claim.known_miss,
+                "evidence": claim.evidence,
+                "experiment": outcome.name,
+            })
+        })
+        .collect()
 }
 
 pub fn tables_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {

@@ -124,7 +124,13 @@ impl Corpus {
             let mut clips = self.source.clips()?.to_vec();
             for selection in &self.selections {
                 if let Selection::Having(column, _) = selection {
-                    ensure!(clips.iter().all(|clip| clip.row.contains_key(column)), "the corpus {} has no column `{column}`", self.source.name; format!("put an {INDEX} in its folder, with the columns `file` and `{column}`"));
+                    ensure!(
+                        clips.iter().all(|clip| clip.row.contains_key(column)),
+                        "the corpus {} has no column `{column}`",
+                        self.source.name,
+                        hint =
+                            format!("put an {INDEX} in its folder, with the columns `file` and `{column}`")
+                    );
                 }
                 clips.retain(|clip| selection.admits(clip));
             }
@@ -191,9 +197,22 @@ impl Source {
     fn clips(&self) -> Result<&[Arc<Clip>]> {
         let open = || {
             let (name, folder) = (&self.name, self.folder.as_deref().unwrap_or(Path::new("")));
-            ensure!(folder.is_dir(), "the corpus {name} is not installed: there is no folder {}", folder.display(); "to use the built-in sounds instead, set `recordings: starter` in the world, as in `natural with { training.world.recordings: starter }`");
+            ensure!(
+                folder.is_dir(),
+                "the corpus {name} is not installed: there is no folder {}",
+                folder.display(),
+                hint = "to use the built-in sounds instead, set `recordings: starter` in the world, \
+                    as in `natural with { training.world.recordings: starter }`"
+            );
             let (clips, digest) = self.survey()?;
-            ensure!(digest == self.digest, "the files in {} have the digest {digest}, but the script gives {} for the corpus {name}", folder.display(), self.digest; "restore the files, or use `folder(...)` to take them as they are");
+            ensure!(
+                digest == self.digest,
+                "the files in {} have the digest {digest}, but the script \
+                 gives {} for the corpus {name}",
+                folder.display(),
+                self.digest,
+                hint = "restore the files, or use `folder(...)` to take them as they are"
+            );
             Ok(clips)
         };
         self.clips.get_or_init(open).as_deref().map_err(Clone::clone)

@@ -85,7 +85,11 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
         audio
             .frames
             .extend(block.chunks_exact(channels).map(|frame| Frame::new(frame[0], frame[channels - 1])));
-        ensure!(audio.seconds() <= LONGEST_FILE, "it is longer than the limit of {LONGEST_FILE} s"; "cut it into shorter files");
+        ensure!(
+            audio.seconds() <= LONGEST_FILE,
+            "it is longer than the limit of {LONGEST_FILE} s",
+            hint = "cut it into shorter files"
+        );
     }
     ensure!(!audio.frames.is_empty(), "the recording is empty: it holds no samples");
     ensure!(audio.peak() > 0.0, "the recording is silent: every sample is zero");
@@ -123,7 +127,12 @@ pub fn resample(Decoded { audio, channels }: Decoded) -> Vec<Frame> {
 /// A float WAV file in which full scale is 1 Pa (94 dB SPL), so that levels stay as they are.
 pub fn wav(audio: &Audio) -> Result<Vec<u8>> {
     let excess = 20.0 * audio.peak().log10();
-    ensure!(excess <= 0.0, "the sound would clip: its peak is {excess:.1} dB above a WAV file's full scale of 94 dB SPL"; "lower its level");
+    ensure!(
+        excess <= 0.0,
+        "the sound would clip: its peak is {excess:.1} dB above a \
+         WAV file's full scale of 94 dB SPL",
+        hint = "lower its level"
+    );
     let format = hound::WavSpec {
         channels: 2,
         sample_rate: audio.rate,

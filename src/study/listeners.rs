@@ -83,7 +83,15 @@ impl Study<'_> {
         let samples =
             try_map(0..SAMPLES, |index| self.interpreter.example(cast, index).map(|example| example.audio))?;
         let cost = cost::training(&cast.listener, members, &samples);
-        crate::error::ensure!(cost.bytes <= cost::MOST_BYTES, "training {} would need about {:.0} GB of memory, and the limit is {} GB", cast.listener.name, cost.bytes / 1e9, cost::MOST_BYTES / 1e9; "lower `training.batch` or the world's `duration`, or train one member at a time with `--member`");
+        crate::error::ensure!(
+            cost.bytes <= cost::MOST_BYTES,
+            "training {} would need about {:.0} GB of memory, and the limit is {} GB",
+            cast.listener.name,
+            cost.bytes / 1e9,
+            cost::MOST_BYTES / 1e9,
+            hint = "lower `training.batch` or the world's `duration`, or train \
+                one member at a time with `--member`"
+        );
         Ok(cost)
     }
 
@@ -103,7 +111,8 @@ impl Study<'_> {
         };
         let advice = match self.training_cost(cast, untrained) {
             Ok(cost) => format!(
-                "training takes {} here; run `locx train` on the script, or add `--train` to `locx run`",
+                "training takes {} here; run `locx train` on the script, or \
+                 add `--train` to `locx run`",
                 cost::duration(cost.seconds)
             ),
             Err(Diagnostic { error, .. }) => format!(

@@ -86,7 +86,12 @@ impl<'p> Study<'p> {
     /// An error unless the script has an experiment.
     pub fn need_experiment(&self) -> Result<(), Error> {
         let name = &self.interpreter.program.sources[self.interpreter.program.main].name;
-        crate::error::ensure!(!self.designs.is_empty(), "{name} has no experiment"; "add one, as in `experiment mine { play click() |> at(30 deg) ... }`; a script that only defines listeners is for `locx train`");
+        crate::error::ensure!(
+            !self.designs.is_empty(),
+            "{name} has no experiment",
+            hint = "add one, as in `experiment mine { play click() |> at(30 deg) ... }`; a \
+                script that only defines listeners is for `locx train`"
+        );
         Ok(())
     }
 }

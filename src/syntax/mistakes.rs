@@ -41,7 +41,10 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
     let (message, hint) = match found {
         "=" if wants(Rule::COLON) || wants(Rule::CLOSE) => (
             "`=` does not belong here".into(),
-            Some("a name takes its value after a colon, as in `level: 60 dB SPL`; to compare, write `==`"),
+            Some(
+                "a name takes its value after a colon, as in `level: 60 dB \
+                 SPL`; to compare, write `==`",
+            ),
         ),
         "=" if wants(Rule::comparison) => {
             ("`=` does not belong here".into(), Some("to compare two values, write `==`"))

@@ -66,7 +66,13 @@ fn exit_codes_tell_a_failed_claim_from_a_wrong_call() {
         .json();
     assert_eq!(
         errors["errors"][0],
-        serde_json::json!({ "message": "`delay` needs a time, but this is a plain number", "hint": "give it a unit: `5 ms`", "file": "bad.loc", "line": 2, "column": 26 })
+        serde_json::json!({
+            "message": "`delay` needs a time, but this is a plain number",
+            "hint": "give it a unit: `5 ms`",
+            "file": "bad.loc",
+            "line": 2,
+            "column": 26,
+        })
     );
 }
 

@@ -227,7 +227,10 @@ impl Checker<'_> {
             table.keys.keeping(|key| !(shown.has(key) || key == MEMBER || (key == LISTENER && spare)));
         if !hidden.is_empty() && !shown.has("") {
             let mistake = Diagnostic::new(span, format!("the figure has no place for {}", hidden.listed()));
-            self.complain(mistake.hint("show a key with `x` or `colour`, pick one of its levels as in `table[key: level]`, or take a mean first"));
+            self.complain(mistake.hint(
+                "show a key with `x` or `colour`, pick one of its levels as \
+                 in `table[key: level]`, or take a mean first",
+            ));
         }
     }
 }

@@ -346,7 +346,12 @@ impl Checker<'_> {
         for name in names.iter().filter(|name| &*name.text != LISTENER) {
             let typed = self.name(name, scope, false);
             if !typed.kind.is_unknown() && !self.setting.levels.contains_key(&name.text) {
-                self.complain(Diagnostic::new(name.span, format!("rows cannot be grouped by `{name}`")).hint("`by` takes the name of a factor, or of a number or direction that varies from trial to trial"));
+                self.complain(
+                    Diagnostic::new(name.span, format!("rows cannot be grouped by `{name}`")).hint(
+                        "`by` takes the name of a factor, or of a number or \
+                         direction that varies from trial to trial",
+                    ),
+                );
             }
             parts.push(typed);
         }

@@ -140,7 +140,13 @@ impl Checker<'_> {
     fn within_limits(&mut self, span: Span) -> bool {
         if self.visits == MOST_VISITS || (self.depth > DEEPEST && self.visits < MOST_VISITS) {
             self.visits = MOST_VISITS;
-            self.complain(Diagnostic::new(span, format!("the script is too elaborate here: the limit is {MOST_VISITS} steps, nested at most {DEEPEST} deep")));
+            self.complain(Diagnostic::new(
+                span,
+                format!(
+                    "the script is too elaborate here: the limit is \
+                     {MOST_VISITS} steps, nested at most {DEEPEST} deep"
+                ),
+            ));
         }
         self.visits += 1;
         self.visits <= MOST_VISITS

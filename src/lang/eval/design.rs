@@ -295,7 +295,11 @@ fn labelled(levels: &Value, written: &Expr) -> Outcome<Vec<(Datum, Value)>> {
     ensure!(!levels.is_empty(), "a factor needs at least one level");
     let mut seen = HashSet::new();
     for (label, _) in &levels {
-        ensure!(seen.insert(label.to_string()), "the level {label} is there twice"; "remove one, or name them as `{ first: ..., second: ... }`");
+        ensure!(
+            seen.insert(label.to_string()),
+            "the level {label} is there twice",
+            hint = "remove one, or name them as `{ first: ..., second: ... }`"
+        );
     }
     Ok(levels)
 }

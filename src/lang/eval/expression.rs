@@ -187,7 +187,12 @@ impl Walk<'_> {
             Some(key) => self.pick_level(&table, key, value, scope),
             None => lift(&[table, self.expression(value, scope)?], |row| {
                 let (items, number) = (row[0].items()?, row[1].get::<f64>()?);
-                ensure!(number.fract() == 0.0 && (1.0..=items.len() as f64).contains(&number), "there is no item {number} in a list of {}", items.len(); "items are counted from 1");
+                ensure!(
+                    number.fract() == 0.0 && (1.0..=items.len() as f64).contains(&number),
+                    "there is no item {number} in a list of {}",
+                    items.len(),
+                    hint = "items are counted from 1"
+                );
                 Ok(items[number as usize - 1].clone())
             }),
         }

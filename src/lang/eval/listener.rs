@@ -74,7 +74,8 @@ impl Interpreter<'_> {
         let shortest = architecture.shortest();
         ensure!(
             duration >= shortest,
-            "the network needs at least {:.0} ms of sound, and its world's `duration` is {:.0} ms",
+            "the network needs at least {:.0} ms of sound, and its \
+             world's `duration` is {:.0} ms",
             shortest * 1e3,
             duration * 1e3
         );

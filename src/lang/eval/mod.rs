@@ -268,7 +268,8 @@ impl Walk<'_> {
             return Err(Diagnostic::new(
                 expression.span,
                 format!(
-                    "this takes too much work: the limit is {MOST_STEPS} steps in a trial, nested at most {DEEPEST} deep"
+                    "this takes too much work: the limit is {MOST_STEPS} steps \
+                     in a trial, nested at most {DEEPEST} deep"
                 ),
             ));
         }
