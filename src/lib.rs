@@ -11,6 +11,7 @@ pub mod digest;
 pub mod ear;
 pub mod error;
 pub mod exec;
+mod folders;
 pub mod key;
 pub mod lang;
 pub mod listener;

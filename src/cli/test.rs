@@ -11,6 +11,7 @@ use super::script::Opened;
 use super::{Refusal, Reply, Status};
 use crate::error::{Error, Result, ensure};
 use crate::exec::write_atomically;
+use crate::folders::files_in;
 use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
 use crate::study::bundled;
@@ -44,20 +45,7 @@ fn scripts(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    };
-    let entries: Vec<_> = WalkDir::new(path)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(visible)
-        .collect::<Result<_, _>>()
-        .map_err(Error::at("read", path))?;
-    Ok(entries
-        .into_iter()
-        .map(walkdir::DirEntry::into_path)
-        .filter(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("loc")))
-        .collect())
+    files_in(WalkDir::new(path), &["loc"]).map_err(Error::at("read", path))
 }
 
 /// `None` for a module, which has nothing to run.

@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 use super::recording::Recording;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
+use crate::folders::files_in;
 use crate::key::Key;
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/starter");
@@ -238,28 +239,11 @@ impl Source {
 }
 
 fn audio_files(folder: &Path) -> Result<Vec<HashMap<String, String>>> {
-    let mut rows = Vec::new();
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    };
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible)
-    {
-        let entry = entry.map_err(Error::at("read", folder))?;
-        if entry
-            .path()
-            .extension()
-            .is_some_and(|found| AUDIO_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-        {
-            let file = entry
-                .path()
-                .strip_prefix(folder)
-                .unwrap_or(entry.path())
-                .to_string_lossy()
-                .replace('\\', "/");
-            rows.push(HashMap::from([("file".into(), file)]));
-        }
-    }
-    Ok(rows)
+    let files = files_in(WalkDir::new(folder).follow_links(true), &AUDIO_EXTENSIONS)
+        .map_err(Error::at("read", folder))?;
+    let name =
+        |file: &PathBuf| file.strip_prefix(folder).unwrap_or(file).to_string_lossy().replace('\\', "/");
+    Ok(files.iter().map(|file| HashMap::from([("file".into(), name(file))])).collect())
 }
 
 /// The header is the first row that has a `file` cell, with whichever separator makes it one.
