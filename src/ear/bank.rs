@@ -39,6 +39,8 @@ impl Bank {
 
     fn new(cochlea: &Cochlea, period: usize) -> Self {
         let step = NERVE_RATE as f64 / period as f64;
+        // With a lower limit, harmonics would alias below it as the fine timing that it removes.
+        let full_locking = cochlea.phase_locking >= NERVE_RATE as f64 / 2.0;
         let channel = |knots: &[f64]| {
             let (low, high) = (hertz(knots[0]), hertz(knots[2]));
             let first_bin = (low / step) as usize + 1;
@@ -49,7 +51,7 @@ impl Bank {
             // unless they also do at the paper's 48 kHz.
             let oversampling = [2, 3, 4]
                 .into_iter()
-                .find(|&times| (times * NERVE_RATE) as f64 >= 6.0 * high + 4000.0)
+                .find(|&times| full_locking && (times * NERVE_RATE) as f64 >= 6.0 * high + 4000.0)
                 .unwrap_or(6);
             Channel {
                 first_bin,

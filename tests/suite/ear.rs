@@ -57,8 +57,7 @@ fn fine_timing_ends_at_the_limit_of_phase_locking() {
         let middle = heard.slice(s![19, 3000..5000, 0]);
         middle.std(0.0) / middle.mean().unwrap()
     };
-    // The twelfth harmonic aliases to 713 Hz, which leaves a depth of 0.3 · 2/143 / √2 = 0.003.
-    assert!(depth(4000.0) > 0.5 && depth(1000.0) < 0.004);
+    assert!(depth(4000.0) > 0.5 && depth(1000.0) < 0.001);
 }
 
 #[test]
