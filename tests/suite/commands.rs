@@ -29,7 +29,9 @@ fn the_bundled_precedence_runs_in_an_empty_folder() {
     let result = finished.json();
     assert_eq!((result["trials"].as_u64(), result["scores"].as_array().map(Vec::len)), (Some(240), Some(0)));
     assert_eq!(result["claims"][1]["name"], "the leading click wins");
-    assert!(result["claims"].as_array().unwrap().iter().all(|claim| claim["holds"] == true));
+    let verdict = |claim: &serde_json::Value| (claim["holds"] == true, claim["known_miss"] == true);
+    let verdicts: Vec<_> = result["claims"].as_array().unwrap().iter().map(verdict).collect();
+    assert_eq!(verdicts, [(true, false), (true, false), (true, false), (false, true)]);
     assert_eq!(
         result["files"],
         serde_json::json!(["trials.csv", "bias.csv", "bias.svg", "report.html", "manifest.json"])

@@ -95,9 +95,9 @@ fn a_bad_recording_is_named_with_its_fault() {
     }
 }
 
-#[test]
-fn speech_is_found_in_measured_rooms_through_other_heads() {
-    let (Some(rooms), Some(speech)) = (shared("data/real-rooms"), shared("data/speech")) else { return };
+/// The mean error in folded azimuth for each measured room, and for `both`.
+fn speech_errors() -> Option<BTreeMap<String, f64>> {
+    let (rooms, speech) = (shared("data/real-rooms")?, shared("data/speech")?);
     let rows = |folder: &std::path::Path| {
         csv::Reader::from_path(folder.join("index.csv"))
             .unwrap()
@@ -127,5 +127,18 @@ fn speech_is_found_in_measured_rooms_through_other_heads() {
     errors
         .iter()
         .for_each(|(room, errors)| println!("{room}: {:.2} deg over {} files", mean(errors), errors.len()));
-    assert!(mean(&errors["both"]) <= 4.0);
+    Some(errors.into_iter().map(|(room, errors)| (room.into(), mean(&errors))).collect())
+}
+
+#[test]
+fn speech_is_found_in_measured_rooms_through_other_heads() {
+    let Some(errors) = speech_errors() else { return };
+    assert!(errors["both"] <= 4.0, "{errors:?}");
+}
+
+#[test]
+#[ignore = "known miss: the error in the stairway is 4.1 deg"]
+fn speech_is_found_in_each_measured_room() {
+    let Some(errors) = speech_errors() else { return };
+    assert!(errors.values().all(|&error| error <= 4.0), "{errors:?}");
 }
