@@ -4,12 +4,12 @@ use walkdir::WalkDir;
 
 const NUMERIC: [&str; 8] = [
     "src/acoustics",
+    "src/compute",
     "src/ear",
     "src/exec",
     "src/key.rs",
     "src/listener",
     "src/plan",
-    "src/product.rs",
     "src/signal",
 ];
 

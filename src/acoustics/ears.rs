@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Direction;
 use super::direction::dot;
+use super::table::Table;
 use crate::digest::Digest;
 use crate::error::{Result, ensure};
 use crate::signal::Frame;
@@ -36,7 +37,7 @@ pub struct Ears {
     cube: OnceLock<Vec<u16>>,
     /// The responses as the room simulator reads them.
     #[serde(skip)]
-    pub(super) table: OnceLock<Vec<Frame>>,
+    tables: OnceLock<[Table; 2]>,
 }
 
 impl Ears {
@@ -70,12 +71,16 @@ impl Ears {
             taps: samples.shape()[2],
             responses,
             cube: OnceLock::new(),
-            table: OnceLock::new(),
+            tables: OnceLock::new(),
         })
     }
 
     pub fn directions(&self) -> usize {
         self.vectors.len()
+    }
+
+    pub(super) fn tables(&self) -> &[Table; 2] {
+        self.tables.get_or_init(|| Table::both(self))
     }
 
     pub(super) fn admit(&self, direction: Direction) -> Result<()> {
@@ -115,13 +120,17 @@ impl Ears {
     }
 }
 
+#[inline(always)]
 fn cell_of(vector: [f64; 3]) -> usize {
     let [x, y, z] = vector.map(f64::abs);
-    let axis = if x >= y.max(z) { 0 } else { 1 + usize::from(z > y) };
-    let scale = CELLS as f64 / 2.0 / vector[axis].abs();
-    let [u, v] =
-        [1, 2].map(|turn| ((vector[(axis + turn) % 3] * scale + CELLS as f64 / 2.0) as usize).min(CELLS - 1));
-    ((2 * axis + usize::from(vector[axis] < 0.0)) * CELLS + u) * CELLS + v
+    let (axis, [along, u, v]) = match vector {
+        [a, b, c] if x >= y.max(z) => (0, [a, b, c]),
+        [a, b, c] if z <= y => (1, [b, c, a]),
+        [a, b, c] => (2, [c, a, b]),
+    };
+    let scale = CELLS as f64 / 2.0 / along.abs();
+    let across = |part: f64| ((part * scale + CELLS as f64 / 2.0) as u32 as usize).min(CELLS - 1);
+    ((2 * axis + usize::from(along < 0.0)) * CELLS + across(u)) * CELLS + across(v)
 }
 
 fn cell_centre(cell: usize) -> [f64; 3] {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::direction::dot;
 use super::{Ears, Place, REFERENCE_DISTANCE, Room, SPEED_OF_SOUND, Shoebox};
+use crate::compute::vectorised;
 use crate::digest::Digest;
 use crate::key::Key;
 use crate::signal::RATE;
@@ -24,6 +25,8 @@ pub(super) struct Image {
     pub direction: u16,
     /// Whether the arrival has been moved at random by far more than a sample.
     pub jittered: bool,
+    /// From 0 to 3: its side of the head along the room's other two axes.
+    pub quadrant: u8,
 }
 
 /// An image's position along one axis, relative to the head.
@@ -34,6 +37,7 @@ struct Mirroring {
 }
 
 impl Image {
+    #[inline(always)]
     fn new(distance: f64, gains: [f32; 6], direction: usize, jittered: bool) -> Self {
         let spreading = (REFERENCE_DISTANCE / distance) as f32;
         Self {
@@ -41,20 +45,22 @@ impl Image {
             gains: gains.map(|gain| gain * spreading),
             direction: direction as u16,
             jittered,
+            quadrant: 0,
         }
     }
 }
 
-/// Every image that arrives within the room's tail, in a fixed order. They come in slabs, and
-/// `add` files each image of a slab in that slab's collection.
-pub(super) fn images<T: Default + Send>(
+/// Every image that arrives within the room's tail, in a fixed order. Those on each side of the head,
+/// along the room's first axis, are filed by `add` in a collection that `start` makes.
+pub(super) fn images<T: Send>(
     room: &Room,
     ears: &Ears,
     place: Place,
+    start: impl Fn() -> T + Sync,
     add: impl Fn(&mut T, Image) + Sync,
 ) -> Vec<T> {
     let Room::Shoebox(room) = room else {
-        let mut only = T::default();
+        let mut only = start();
         add(&mut only, Image::new(place.distance, [1.0; 6], ears.nearest(place.direction.vector()), false));
         return vec![only];
     };
@@ -67,39 +73,44 @@ pub(super) fn images<T: Default + Send>(
     // A place in a room always has the same response.
     let key = Key::new(0).child(Digest::of(&(room, place)).bytes());
 
-    xs.par_iter()
-        .enumerate()
-        .map(|(slab, x)| {
-            let mut generator = key.nth(slab).generator();
-            let mut images = T::default();
-            for y in &ys {
-                let spare = radius * radius - x.offset * x.offset - y.offset * y.offset;
-                for z in zs.iter().take_while(|z| z.offset * z.offset <= spare) {
-                    let vector = [cos * x.offset - sin * y.offset, sin * x.offset + cos * y.offset, z.offset];
-                    let distance = dot(vector, vector).sqrt();
-                    let gains = std::array::from_fn(|band| x.gains[band] * y.gains[band] * z.gains[band]);
-                    if inaudible(gains) {
-                        continue;
+    let half = |beyond: bool| {
+        let mut images = start();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (slab, x) in xs.iter().enumerate().filter(|(_, x)| (x.offset > 0.0) == beyond) {
+                    let mut generator = key.nth(slab).generator();
+                    for y in &ys {
+                        let spare = radius * radius - x.offset * x.offset - y.offset * y.offset;
+                        let (ahead, across) = (cos * x.offset - sin * y.offset, sin * x.offset + cos * y.offset);
+                        let walls = product(x.gains, y.gains);
+                        for z in zs.iter().take_while(|z| z.offset * z.offset <= spare) {
+                            let (vector, gains) = ([ahead, across, z.offset], product(walls, z.gains));
+                            if inaudible(gains) {
+                                continue;
+                            }
+                            let distance = dot(vector, vector).sqrt();
+                            let image = if room.jitter && x.bounces + y.bounces + z.bounces >= LATE {
+                                let stretch = 1.0 + 0.01 * generator.sample::<f64, _>(StandardNormal);
+                                Image::new(distance * stretch, gains, roughly_nearest(vector), true)
+                            } else {
+                                Image::new(distance, gains, ears.nearest(vector.map(|part| part / distance)), false)
+                            };
+                            let quadrant = 2 * u8::from(y.offset > 0.0) + u8::from(z.offset > 0.0);
+add(&mut images, Image { quadrant, ..image });
+                        }
                     }
-                    add(
-                        &mut images,
-                        if room.jitter && x.bounces + y.bounces + z.bounces >= LATE {
-                            let stretch = 1.0 + 0.01 * generator.sample::<f64, _>(StandardNormal);
-                            Image::new(distance * stretch, gains, roughly_nearest(vector), true)
-                        } else {
-                            Image::new(
-                                distance,
-                                gains,
-                                ears.nearest(vector.map(|part| part / distance)),
-                                false,
-                            )
-                        },
-                    );
                 }
-            }
-            images
-        })
-        .collect()
+            },
+        );
+        images
+    };
+    [false, true].into_par_iter().map(half).collect()
+}
+
+#[inline(always)]
+fn product(first: [f32; 6], second: [f32; 6]) -> [f32; 6] {
+    std::array::from_fn(|band| first[band] * second[band])
 }
 
 /// Below single precision in every band, even if ten million such images added up.

@@ -4,6 +4,8 @@ mod direction;
 mod ears;
 mod images;
 mod response;
+mod sum;
+mod table;
 mod room;
 
 pub use direction::{Direction, Place, fold, wrap};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::acoustics::Direction;
-use crate::ear::{Cochlea, NERVE_RATE};
+use crate::ear::{Cochlea, NERVE_RATE, nerve_samples};
 use crate::error::ensure;
 use crate::listener::Layer;
 
@@ -15,6 +15,8 @@ const WIDEST: usize = 16_384;
 fn one() -> Value {
     Value::number(1.0, Dimension::Plain)
 }
+
+const NO: fn() -> Value = || Value::Bool(false);
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
@@ -41,18 +43,21 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "conv",
-        about: "A convolution over [channels, samples], without padding. Its pool, if one \
-            follows, then batch normalisation and ReLU come with it.",
+        about: "A convolution over [channels, samples]. Its pool, if one follows, then batch \
+            normalisation and ReLU come with it. `padded` adds silent channels, so that the kernel \
+            takes none away. `relu_first` puts a bias and ReLU before the normalisation.",
         example: "conv([3, 4], filters: 48, stride: [2, 2])",
         parameters: &[
             needs("kernel", PAIR).counting(1, 1024),
             needs("filters", PLAIN).counting(1, WIDEST),
             needs("stride", PAIR).counting(1, 64).or(|| Value::List([one(), one()].into())),
+            needs("padded", TRUTH).or(NO),
+            needs("relu_first", TRUTH).or(NO),
         ],
         returns: LAYER,
         behaviour: Behaviour::Plain(|call| {
-            let (kernel, filters, stride) = call.take()?;
-            layer(Layer::Conv { kernel: pair(kernel)?, stride: pair(stride)?, filters })
+            let (kernel, filters, stride, padded, relu_first) = call.take()?;
+            layer(Layer::Conv { kernel: pair(kernel)?, stride: pair(stride)?, filters, padded, relu_first })
         }),
     },
     Builtin {
@@ -83,12 +88,23 @@ pub(super) const ALL: &[Builtin] = &[
         behaviour: Behaviour::Plain(|_| layer(Layer::Strongest)),
     },
     Builtin {
-        name: "dense",
-        about: "A fully connected layer, with batch normalisation and ReLU.",
-        example: "dense(256)",
-        parameters: &[needs("units", PLAIN).counting(1, WIDEST)],
+        name: "unroll",
+        about: "Lays all channels and moments side by side. The network then hears exactly this duration.",
+        example: "unroll(1 s)",
+        parameters: &[needs("duration", TIME).between(0.02, 10.0)],
         returns: LAYER,
-        behaviour: Behaviour::Plain(|call| layer(Layer::Dense { units: call.arguments[0].get()? })),
+        behaviour: Behaviour::Plain(|call| layer(Layer::Unroll { samples: nerve_samples(call.arguments[0].get()?) })),
+    },
+    Builtin {
+        name: "dense",
+        about: "A fully connected layer, with batch normalisation and ReLU, as in `conv`.",
+        example: "dense(256)",
+        parameters: &[needs("units", PLAIN).counting(1, WIDEST), needs("relu_first", TRUTH).or(NO)],
+        returns: LAYER,
+        behaviour: Behaviour::Plain(|call| {
+ let (units, relu_first) = call.take()?;
+ layer(Layer::Dense { units, relu_first })
+}),
     },
     Builtin {
         name: "dropout",

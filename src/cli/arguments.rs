@@ -19,13 +19,19 @@ pub struct Arguments {
     #[arg(long, global = true)]
     pub json: bool,
     /// Where to compute
-    #[arg(long, global = true, value_enum, default_value = "cpu")]
-    pub device: Device,
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "cpu")]
+    pub device: Processor,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Device {
+pub enum Processor {
+    /// The processor's cores
     Cpu,
+    /// A graphics card, through Vulkan, Metal or DirectX 12 (built with the feature `gpu`)
+    #[value(alias = "wgpu")]
+    Gpu,
+    /// An NVIDIA card (built with the feature `cuda`)
+    Cuda,
 }
 
 #[derive(Subcommand)]

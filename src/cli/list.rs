@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::arguments::{Choices, Listing};
 use super::script::Opened;
+use crate::listener::Device;
 use super::{Refusal, Reply, Status};
 use crate::builtins::GROUPS;
 use crate::lang::value::Value;
@@ -31,7 +32,7 @@ pub fn list(what: Option<Listing>) -> Result<Reply, Refusal> {
         }
     };
     let mut entries: Vec<_> = bundled::scripts().map(script).collect();
-    entries.extend(Opened::text("", "", &Choices::default()).study(library)?);
+    entries.extend(Opened::text("", "", &Choices::default(), &Device::cpu()).study(library)?);
     for (group, builtins) in GROUPS {
         let heading = format!("Built in: {}", group.to_lowercase());
         entries.extend(builtins.iter().map(|builtin| Entry {

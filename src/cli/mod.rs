@@ -16,8 +16,10 @@ use clap::Parser;
 use serde_json::json;
 
 use crate::error::Error;
+use crate::exec::Progress;
+use crate::listener::Device;
 use crate::syntax::{Diagnostic, Source};
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Processor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
@@ -72,23 +74,34 @@ impl Refusal {
     }
 }
 
+fn carry_out(command: Command, processor: Processor) -> Result<Reply, Refusal> {
+    let device = &match processor {
+        Processor::Cpu => Device::cpu(),
+        Processor::Gpu => Device::gpu()?,
+        Processor::Cuda => Device::cuda()?,
+    };
+    if !device.is_cpu() {
+        Progress::Shown.say(format!("Computing on {}.", device.name()));
+    }
+    match command {
+        Command::Run(run) => run::run(&run, device),
+        Command::Check(script) => run::check(&script, device),
+        Command::Plan(script) => run::plan(&script, device),
+        Command::Render(render) => render::render(&render, device),
+        Command::Train(train) => train::train(&train, device),
+        Command::Test(test) => test::test(&test, device),
+        Command::Localize(localize) => localize::localize(&localize, device),
+        Command::List { what } => list::list(what),
+    }
+}
+
 pub fn main() -> ExitCode {
-    let Arguments { command, json, .. } = Arguments::parse();
+    let Arguments { command, json, device } = Arguments::parse();
     // A message that is not broken across lines can be searched for.
     let _ = miette::set_hook(Box::new(|_| {
         Box::new(miette::MietteHandlerOpts::new().wrap_lines(console::user_attended_stderr()).build())
     }));
-    let outcome = match command {
-        Command::Run(run) => run::run(&run),
-        Command::Check(script) => run::check(&script),
-        Command::Plan(script) => run::plan(&script),
-        Command::Render(render) => render::render(&render),
-        Command::Train(train) => train::train(&train),
-        Command::Test(test) => test::test(&test),
-        Command::Localize(localize) => localize::localize(&localize),
-        Command::List { what } => list::list(what),
-    };
-    let reply = outcome.unwrap_or_else(|refusal| Reply {
+    let reply = carry_out(command, device).unwrap_or_else(|refusal| Reply {
         text: String::new(),
         json: json!({ "errors": refusal.show() }),
         status: Status::Wrong,

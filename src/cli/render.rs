@@ -5,6 +5,7 @@ use serde_json::json;
 use super::arguments::Render;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
+use crate::listener::Device;
 use crate::error::ensure;
 use crate::exec::{Renderer, try_map};
 use crate::lang::Design;
@@ -26,8 +27,8 @@ struct Item<'a> {
     stem: String,
 }
 
-pub fn render(Render { script, out, repeats }: &Render) -> Result<Reply, Refusal> {
-    let opened = Opened::find(&script.script, &script.choices)?;
+pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Result<Reply, Refusal> {
+    let opened = Opened::find(&script.script, &script.choices, device)?;
     let out = out.clone().unwrap_or_else(|| opened.results_folder().join("stimuli"));
     opened.study(|study| {
         let items = items(study, repeats.get())?;

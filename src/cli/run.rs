@@ -5,6 +5,7 @@ use serde_json::json;
 use super::arguments::{Run, Script};
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
+use crate::listener::Device;
 use crate::analysis::Claim;
 use crate::report::manifest::Manifest;
 use crate::report::{self, plan};
@@ -18,8 +19,8 @@ pub fn claims_status(outcomes: &[Outcome]) -> Status {
     }
 }
 
-pub fn run(Run { script, out, train }: &Run) -> Result<Reply, Refusal> {
-    let opened = Opened::find(&script.script, &script.choices)?;
+pub fn run(Run { script, out, train }: &Run, device: &Device) -> Result<Reply, Refusal> {
+    let opened = Opened::find(&script.script, &script.choices, device)?;
     let out = out.clone().unwrap_or_else(|| opened.results_folder());
     opened.study(|study| {
         let outcomes = study.run(*train)?;
@@ -48,8 +49,8 @@ pub fn run(Run { script, out, train }: &Run) -> Result<Reply, Refusal> {
     })
 }
 
-pub fn check(Script { script, choices }: &Script) -> Result<Reply, Refusal> {
-    let opened = Opened::find(script, choices)?;
+pub fn check(Script { script, choices }: &Script, device: &Device) -> Result<Reply, Refusal> {
+    let opened = Opened::find(script, choices, device)?;
     opened.study(|study| {
         let mut lines = vec![format!("{} has no mistakes.", opened.request.script.name)];
         for cast in study.listeners()? {
@@ -66,8 +67,8 @@ pub fn check(Script { script, choices }: &Script) -> Result<Reply, Refusal> {
     })
 }
 
-pub fn plan(Script { script, choices }: &Script) -> Result<Reply, Refusal> {
-    Opened::find(script, choices)?.study(|study| {
+pub fn plan(Script { script, choices }: &Script, device: &Device) -> Result<Reply, Refusal> {
+    Opened::find(script, choices, device)?.study(|study| {
         let forecast = study.forecast()?;
         Ok(Reply {
             text: format!("{}\n\n{}", plan::jobs(&forecast), plan::estimate(&forecast)),

@@ -7,6 +7,7 @@ use super::arguments::Choices;
 use crate::error::Error;
 use crate::exec::{Cache, Progress};
 use crate::lang::{Program, Request};
+use crate::listener::Device;
 use crate::report::manifest::Manifest;
 use crate::study::{Options, Study, bundled};
 use crate::syntax::Diagnostic;
@@ -20,11 +21,12 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn text(name: &str, text: &str, choices: &Choices) -> Self {
+    pub fn text(name: &str, text: &str, choices: &Choices, device: &Device) -> Self {
         let options = Options {
             seed: choices.seed.unwrap_or(0),
             listener: choices.listener.clone(),
             cache: Cache::usual(),
+ device: device.clone(),
             progress: Progress::Shown,
         };
         Self {
@@ -35,8 +37,8 @@ impl Opened {
         }
     }
 
-    pub fn find(path: &Path, choices: &Choices) -> Result<Self, Refusal> {
-        let blank = Self::text("", "", choices);
+    pub fn find(path: &Path, choices: &Choices, device: &Device) -> Result<Self, Refusal> {
+        let blank = Self::text("", "", choices, device);
         if path.extension().is_some_and(|extension| extension == "json") {
             crate::error::ensure!(
                 *choices == Choices::default(),
@@ -65,7 +67,7 @@ impl Opened {
                     "There is no file {}, so this is the bundled script of that name.",
                     path.display()
                 ));
-                Ok(Self { bundled: true, ..Self::text(name, text, choices) })
+                Ok(Self { bundled: true, ..Self::text(name, text, choices, device) })
             }
             (None, None) => {
                 let name = path.with_extension("loc");

@@ -9,6 +9,7 @@ use super::arguments::{Choices, Test};
 use super::run::claims_status;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
+use crate::listener::Device;
 use crate::error::{Error, Result, ensure};
 use crate::exec::write_atomically;
 use crate::folders::files_in;
@@ -16,10 +17,10 @@ use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
 use crate::study::bundled;
 
-pub fn test(test: &Test) -> Result<Reply, Refusal> {
+pub fn test(test: &Test, device: &Device) -> Result<Reply, Refusal> {
     let mut replies = Vec::new();
     for script in test.paths.iter().map(|path| scripts(path)).collect::<Result<Vec<_>>>()?.concat() {
-        replies.extend(one(&script, test).unwrap_or_else(|refusal| {
+        replies.extend(one(&script, test, device).unwrap_or_else(|refusal| {
             let json =
                 json!({ "script": script.to_string_lossy(), "passed": false, "errors": refusal.show() });
             Some(Reply {
@@ -49,8 +50,8 @@ fn scripts(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// `None` for a module, which has nothing to run.
-fn one(script: &Path, Test { update, choices, .. }: &Test) -> Result<Option<Reply>, Refusal> {
-    let opened = Opened::find(script, choices)?;
+fn one(script: &Path, Test { update, choices, .. }: &Test, device: &Device) -> Result<Option<Reply>, Refusal> {
+    let opened = Opened::find(script, choices, device)?;
     ensure!(!(*update && opened.bundled), "a bundled script's snapshot cannot be updated");
     opened.study(|study| {
         if study.designs.is_empty() {

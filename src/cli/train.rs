@@ -7,6 +7,7 @@ use serde_json::json;
 use super::arguments::Train;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
+use crate::listener::Device;
 use crate::error::{Result, ensure};
 use crate::exec::Roster;
 use crate::lang::Cast;
@@ -14,13 +15,13 @@ use crate::report::Folder;
 use crate::report::plan::counted;
 use crate::study::{Study, Trained};
 
-pub fn train(Train { script, member, out }: &Train) -> Result<Reply, Refusal> {
+pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<Reply, Refusal> {
     ensure!(
         script.choices.seed.is_none(),
         "`--seed` is the seed of the trials, and does not affect training",
         hint = "a listener's own seed is part of its definition: `training.seed: 1`"
     );
-    let opened = Opened::find(&script.script, &script.choices)?;
+    let opened = Opened::find(&script.script, &script.choices, device)?;
     opened.study(|study| {
         let mut casts = study.listeners()?;
         ensure!(

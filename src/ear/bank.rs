@@ -1,24 +1,37 @@
 //! Half-cosine filters, evenly spaced in ERB number (Glasberg & Moore 1990).
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, TAU};
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use num_complex::Complex64;
+
 use super::{Cochlea, NERVE_RATE};
+use crate::signal::Frame;
 
-/// Banks kept for reuse. Sounds of like length share one.
-const KEPT: usize = 16;
+/// Banks are kept for reuse until their periods add up to this. Sounds of like length share one.
+const KEPT: usize = 1 << 20;
 
-pub(super) struct Channel {
+pub struct Channel {
     pub first_bin: usize,
     pub gains: Vec<f32>,
     /// The rate at which the channel is rectified, as a multiple of the nerve rate.
     pub oversampling: usize,
+    /// For each bin at that rate, the factor that advances it by one sample.
+    pub turns: Arc<[Frame]>,
+}
+
+impl Channel {
+    pub fn bins(&self) -> Range<usize> {
+        self.first_bin..self.first_bin + self.gains.len()
+    }
 }
 
 /// A cochlea's filters, sampled for one length of transform.
-pub(super) struct Bank {
+pub struct Bank {
     cochlea: Cochlea,
-    period: usize,
+    /// Nerve samples in one transform.
+    pub period: usize,
     pub channels: Vec<Channel>,
     /// How many bins, from 0 Hz upwards, lie below the limit of phase locking.
     pub locking_bins: usize,
@@ -33,7 +46,11 @@ impl Bank {
         }
         let bank = Arc::new(Self::new(cochlea, period));
         banks.insert(0, bank.clone());
-        banks.truncate(KEPT);
+        let mut total = 0;
+        banks.retain(|bank| {
+            total += bank.period;
+            total <= KEPT
+        });
         bank
     }
 
@@ -41,6 +58,7 @@ impl Bank {
         let step = NERVE_RATE as f64 / period as f64;
         // With a lower limit, harmonics would alias below it as the fine timing that it removes.
         let full_locking = cochlea.phase_locking >= NERVE_RATE as f64 / 2.0;
+        let mut tables: [Option<Arc<[Frame]>>; 7] = Default::default();
         let channel = |knots: &[f64]| {
             let (low, high) = (hertz(knots[0]), hertz(knots[2]));
             let first_bin = (low / step) as usize + 1;
@@ -57,6 +75,7 @@ impl Bank {
                 first_bin,
                 gains: (first_bin..(high / step).ceil() as usize).map(gain).collect(),
                 oversampling,
+                turns: tables[oversampling].get_or_insert_with(|| turns(oversampling * period)).clone(),
             }
         };
         let locking_bins = ((cochlea.phase_locking / step).round() as usize).clamp(1, period / 2);
@@ -67,6 +86,12 @@ impl Bank {
             locking_bins,
         }
     }
+}
+
+fn turns(length: usize) -> Arc<[Frame]> {
+    let step = Complex64::cis(TAU / length as f64);
+    let powers = std::iter::successors(Some(Complex64::ONE), |turn| Some(turn * step));
+    powers.take(length).map(|turn| Frame::new(turn.re as f32, turn.im as f32)).collect()
 }
 
 pub(super) fn centres(cochlea: &Cochlea) -> Vec<f64> {

@@ -5,15 +5,18 @@
 
 mod bank;
 mod compress;
+mod transduce;
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::Array3;
 use num_integer::gcd;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::product::vectorised;
-use crate::signal::{Audio, Frame, SILENT, fft};
-use bank::{Bank, Channel};
+use crate::signal::{Audio, Frame, fft};
+pub use bank::{Bank, Channel};
+pub use compress::EXPONENT;
 
 /// The sample rate of a cochleagram, in Hz.
 pub const NERVE_RATE: usize = 8000;
@@ -21,7 +24,7 @@ pub const NERVE_RATE: usize = 8000;
 /// Silence after a sound, in seconds, so that the lowest filters' ringing does not wrap round.
 const PADDING: f64 = 0.04;
 
-/// Seconds at each end of a stretch of ongoing sound that [`Cochlea::hear_ongoing`] discards.
+/// Seconds at each end of a stretch of ongoing sound that [`Cochlea::receive_ongoing`] discards.
 pub const MARGIN: f64 = 0.025;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,21 @@ pub struct Cochlea {
 /// Nerve activity by `[channel, time, ear]`, from low to high frequencies.
 pub type Cochleagram = Array3<f32>;
 
+/// A sound that has reached the filters. The rest of the ear can run on any device.
+pub struct Spectrum {
+    pub(crate) bins: Vec<Frame>,
+    pub(crate) bank: Arc<Bank>,
+    /// The nerve samples that are heard.
+    pub(crate) kept: Range<usize>,
+}
+
+impl Spectrum {
+    /// Of its cochleagram.
+    pub fn shape(&self) -> [usize; 3] {
+        [self.bank.channels.len(), self.kept.len(), 2]
+    }
+}
+
 impl Cochlea {
     pub fn centres(&self) -> Vec<f64> {
         bank::centres(self)
@@ -43,12 +61,20 @@ impl Cochlea {
 
     /// The response to a sound that has silence before and after it.
     pub fn hear(&self, audio: &Audio) -> Cochleagram {
-        self.respond(audio, audio.seconds() + PADDING, 0..nerve_samples(audio.seconds()))
+        let spectrum = self.receive(audio);
+        let mut nerve = Array3::zeros(spectrum.shape());
+        spectrum.transduce(nerve.as_slice_mut().expect("a new array is contiguous"));
+        nerve
     }
 
-    /// The response to the middle of a stretch that was cut from a longer sound.
+    /// The first step of [`Self::hear`].
+    pub fn receive(&self, audio: &Audio) -> Spectrum {
+        self.spectrum(audio, audio.seconds() + PADDING, 0..nerve_samples(audio.seconds()))
+    }
+
+    /// The same for the middle of a stretch that was cut from a longer sound.
     /// The cuts are faded and discarded, so that they are not heard as onsets.
-    pub fn hear_ongoing(&self, mut audio: Audio) -> Cochleagram {
+    pub fn receive_ongoing(&self, mut audio: Audio) -> Spectrum {
         let (length, rise) = (audio.frames.len(), MARGIN / 2.0 * f64::from(audio.rate));
         for depth in 0..(rise as usize).min(length / 2) {
             let gain = crate::signal::synth::ramp(depth as f64, rise);
@@ -56,61 +82,17 @@ impl Cochlea {
             audio.frames[length - 1 - depth] *= gain;
         }
         let margin = nerve_samples(MARGIN);
-        self.respond(&audio, audio.seconds(), margin..nerve_samples(audio.seconds()).saturating_sub(margin))
+        self.spectrum(&audio, audio.seconds(), margin..nerve_samples(audio.seconds()).saturating_sub(margin))
     }
 
-    fn respond(&self, audio: &Audio, seconds: f64, kept: std::ops::Range<usize>) -> Cochleagram {
+    fn spectrum(&self, audio: &Audio, seconds: f64, kept: Range<usize>) -> Spectrum {
         // The period must be a whole number of samples at both rates; then no resampling is needed.
         let ticks_per_second = gcd(audio.rate as usize, NERVE_RATE);
         let ticks = fft::quick_length((seconds * ticks_per_second as f64 - 1e-9).ceil() as usize);
         let period = ticks * (NERVE_RATE / ticks_per_second);
-        let spectrum = fft::spectrum(&audio.frames, ticks * (audio.rate as usize / ticks_per_second));
-        let bank = Bank::shared(self, period);
-
-        let mut nerve = vec![SILENT; self.channels * kept.len()];
-        nerve.par_chunks_mut(kept.len().max(1)).zip(&bank.channels).for_each_init(
-            Vec::new,
-            |buffer, (out, channel)| {
-                let smoothed = transduce(channel, &spectrum, bank.locking_bins, period, buffer);
-                let scale = 1.0 / (spectrum.len() as f32 * (channel.oversampling * period) as f32);
-                compress::compress(
-                    bytemuck::cast_slice(&smoothed[kept.clone()]),
-                    scale,
-                    bytemuck::cast_slice_mut(out),
-                );
-            },
-        );
-        Array3::from_shape_vec((self.channels, kept.len(), 2), bytemuck::cast_vec(nerve))
-            .expect("the shape is that of the buffer")
+        let bins = fft::spectrum(&audio.frames, ticks * (audio.rate as usize / ticks_per_second));
+        Spectrum { bins, bank: Bank::shared(self, period), kept }
     }
-}
-
-/// Filters, rectifies and low-passes one channel, giving `period` unscaled samples.
-fn transduce<'a>(
-    channel: &Channel,
-    spectrum: &[Frame],
-    locking_bins: usize,
-    period: usize,
-    buffer: &'a mut Vec<Frame>,
-) -> &'a [Frame] {
-    let length = channel.oversampling * period;
-    buffer.clear();
-    buffer.resize(length, SILENT);
-    for (bin, gain) in (channel.first_bin..spectrum.len().div_ceil(2)).zip(&channel.gains) {
-        buffer[bin] = spectrum[bin] * gain;
-        buffer[length - bin] = spectrum[spectrum.len() - bin] * gain;
-    }
-    fft::inverse(buffer);
-    let samples: &mut [f32] = bytemuck::cast_slice_mut(buffer);
-    vectorised(
-        #[inline(always)]
-        || samples.iter_mut().for_each(|sample| *sample = if *sample > 0.0 { *sample } else { 0.0 }),
-    );
-    fft::forward(buffer);
-    buffer.copy_within(length + 1 - locking_bins.., period + 1 - locking_bins);
-    buffer[locking_bins..=period - locking_bins].fill(SILENT);
-    fft::inverse(&mut buffer[..period]);
-    &buffer[..period]
 }
 
 pub fn nerve_samples(seconds: f64) -> usize {

@@ -1,6 +1,7 @@
 //! Does the work that a plan describes, in batches on all cores. Nothing here knows any syntax.
 
 mod cache;
+mod localize;
 mod panel;
 mod progress;
 mod render;
@@ -8,7 +9,8 @@ mod roster;
 mod train;
 
 pub use cache::{Cache, write_atomically};
-pub use panel::{BATCH, Location, Panel};
+pub use localize::Location;
+pub use panel::{BATCH, Panel};
 pub use progress::Progress;
 pub use render::Renderer;
 pub use roster::{Member, Roster};

@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use super::Cache;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::listener::{Label, Network, Provenance};
+use crate::listener::{Device, Frozen, Label, Network, Provenance};
 use crate::plan::Listener;
 
 static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
@@ -22,7 +22,7 @@ static BUILT_IN: LazyLock<Vec<(Label, &[u8])>> = LazyLock::new(|| {
 
 /// One trained network.
 pub struct Member {
-    pub network: Network,
+    pub network: Frozen,
     /// Of its file.
     pub digest: Digest,
     pub provenance: Provenance,
@@ -57,7 +57,12 @@ impl Roster<'_> {
         )
     }
 
-    pub fn load(self, listener: &Listener, member: usize) -> Result<Member> {
+    /// The digest of a member's file.
+    pub fn digest(self, listener: &Listener, member: usize) -> Result<Digest> {
+        Ok(Digest::of_bytes(&self.bytes(listener, member)?))
+    }
+
+    pub fn load(self, listener: &Listener, member: usize, device: &Device) -> Result<Member> {
         let bytes = self.bytes(listener, member)?;
         let read = || {
             let label = Label::read(&bytes)?;
@@ -67,13 +72,10 @@ impl Roster<'_> {
                 "the weights are those of another listener, which differs in {}",
                 differences.join(" and ")
             );
-            Ok(Member {
-                network: Network::load(listener.architecture.clone(), &bytes)?,
-                digest: Digest::of_bytes(&bytes),
-                provenance: label.provenance,
-            })
+            let network = Network::load(listener.architecture.clone(), &bytes, device)?.freeze();
+            Ok(Member { network, digest: Digest::of_bytes(&bytes), provenance: label.provenance })
         };
-        read().map_err(|error: Error| {
+        device.attempt(read)?.map_err(|error: Error| {
             let error = error.within(self.0.weights_path(listener, member).display());
             if error.hint.is_some() {
                 error

@@ -2,15 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::{Cache, Progress, Renderer, try_map, write_atomically};
 use crate::acoustics::Direction;
+use crate::ear::Spectrum;
 use crate::error::{Error, ensure};
 use crate::key::Key;
-use crate::listener::{Batch, Network, Trainer};
+use crate::listener::{Batch, Device, Network, Trainer};
 use crate::plan::world::Example;
 use crate::plan::{Listener, cost};
 
-/// The most work that a kill can lose.
+/// The most work that a kill can lose, unless checkpoints would then take a twentieth of the time.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Lines of progress in a whole training.
@@ -25,11 +28,12 @@ pub fn train<E: From<Error> + Send>(
     members: &[usize],
     example: impl Fn(usize) -> Result<Example, E> + Sync,
     cache: &Cache,
+    device: &Device,
     progress: Progress,
 ) -> Result<f32, E> {
     let schedule = listener.training.schedule;
     let mut trainers: Vec<_> =
-        members.iter().map(|&member| resume(listener, member, cache, progress)).collect();
+        device.attempt(|| members.iter().map(|&member| resume(listener, member, cache, device, progress)).collect())?;
     let (first, steps) = (trainers.iter().map(|trainer| trainer.step).min().unwrap_or(0), schedule.steps());
     let bar = progress
         .bar(&format!("training {}", listener.name), steps * schedule.batch)
@@ -37,34 +41,26 @@ pub fn train<E: From<Error> + Send>(
     bar.reset_eta();
 
     let renderer = Renderer::default();
-    let batch = |step: usize| {
+    let render = |step: usize| {
         let heard = try_map(step * schedule.batch..(step + 1) * schedule.batch, |index| {
             let Example { audio, truth } = example(index)?;
             let audio = renderer.audio(&audio, audio.extent()).map_err(|error| {
                 error.within(format!("training example {} of {}", index + 1, listener.name))
             })?;
-            Ok::<_, E>((listener.architecture.ear.hear_ongoing(audio), truth))
+            Ok::<_, E>((listener.architecture.ear.receive_ongoing(audio), truth))
         })?;
-        let (cochleagrams, truths): (Vec<_>, Vec<Direction>) = heard.into_iter().unzip();
-        Ok::<_, E>((Batch::new(&cochleagrams), truths))
+        Ok::<(Vec<_>, Vec<_>), E>(heard.into_iter().unzip())
     };
 
-    let (started, mut saved, mut loss) = (Instant::now(), None::<Instant>, f32::NAN);
-    let mut next = (first < steps).then(|| batch(first));
+    let (started, mut due, mut loss) = (Instant::now(), Instant::now(), f32::NAN);
+    let mut next = (first < steps).then(|| render(first));
     for step in first..steps {
-        let (batch_now, truths) = next.take().expect("the step before rendered it")?;
-        // Each member has a thread that hands its work to the pool, and the next batch fills the gaps.
-        // Inside the pool, a member could be made to wait under another's lock in burn.
-        let losses: Vec<f32> = std::thread::scope(|scope| {
-            let due = trainers.iter_mut().filter(|trainer| trainer.step == step);
-            let threads: Vec<_> =
-                due.map(|trainer| scope.spawn(|| trainer.learn(&batch_now, &truths))).collect();
-            next = (step + 1 < steps).then(|| batch(step + 1));
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
+        let (sounds, truths) = next.take().expect("the step before rendered it")?;
+        let losses = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = (step + 1 < steps).then(|| render(step + 1)));
+            let pupils = trainers.iter_mut().filter(|trainer| trainer.step == step).collect();
+            device.attempt(|| teach(pupils, &sounds, &truths, device))
+        })?;
         let latest = losses.iter().sum::<f32>() / losses.len() as f32;
         ensure!(
             latest.is_finite(),
@@ -89,30 +85,41 @@ pub fn train<E: From<Error> + Send>(
             ));
         }
         // The first checkpoint comes at once, to find out early if the cache cannot be written.
-        if saved.is_none_or(|saved| saved.elapsed() >= CHECKPOINT_INTERVAL) {
+        let now = Instant::now();
+        if now >= due && step + 1 < steps {
             for (trainer, &member) in trainers.iter().zip(members) {
-                write_atomically(&cache.checkpoint_path(listener, member), |file| {
-                    file.write_all(&trainer.checkpoint(&listener.label(member)))
-                })?;
+                let bytes = device.attempt(|| trainer.checkpoint(&listener.label(member, device)))?;
+                write_atomically(&cache.checkpoint_path(listener, member), |file| file.write_all(&bytes))?;
             }
-            saved = Some(Instant::now());
+            due = Instant::now() + CHECKPOINT_INTERVAL.max(20 * now.elapsed());
         }
     }
     for (trainer, &member) in trainers.iter().zip(members) {
-        write_atomically(&cache.weights_path(listener, member), |file| {
-            file.write_all(&trainer.network.save(&listener.label(member), steps))
-        })?;
+        let bytes = device.attempt(|| trainer.network.save(&listener.label(member, device), steps))?;
+        write_atomically(&cache.weights_path(listener, member), |file| file.write_all(&bytes))?;
         // One that stays behind is never read again.
         let _ = std::fs::remove_file(cache.checkpoint_path(listener, member));
     }
     Ok(loss)
 }
 
-fn resume(listener: &Listener, member: usize, cache: &Cache, progress: Progress) -> Trainer {
+/// Takes each member one step, and returns their losses.
+fn teach(
+    pupils: Vec<&mut Trainer>,
+    sounds: &[Spectrum],
+    truths: &[Direction],
+    device: &Device,
+) -> Vec<f32> {
+    let batch = Batch::new(sounds, device);
+    let learn = |trainer: &mut Trainer| trainer.learn(&batch, truths);
+    if device.is_cpu() { pupils.into_par_iter().map(learn).collect() } else { pupils.into_iter().map(learn).collect() }
+}
+
+fn resume(listener: &Listener, member: usize, cache: &Cache, device: &Device, progress: Progress) -> Trainer {
     let (key, schedule) =
         (Key::new(listener.training.seed).child("member").nth(member), listener.training.schedule);
     let mut trainer = Trainer::new(
-        Network::random(listener.architecture.clone(), key.child("weights")),
+        Network::random(listener.architecture.clone(), key.child("weights"), device),
         schedule,
         key.child("dropout"),
     );

@@ -10,12 +10,13 @@ use crate::syntax::tree::{Definition, Experiment, Expr, Form, Item, Name, Script
 use crate::syntax::{Diagnostic, Source, parse_script, parse_setting};
 
 /// The standard library, each module after those that it uses. Every script sees the first.
-const STANDARD: [(&str, &str); 5] = [
+const STANDARD: [(&str, &str); 6] = [
     ("std.prelude", include_str!("../../stdlib/prelude.loc")),
     ("std.materials", include_str!("../../stdlib/materials.loc")),
     ("std.rooms", include_str!("../../stdlib/rooms.loc")),
     ("std.worlds", include_str!("../../stdlib/worlds.loc")),
     ("std.listeners", include_str!("../../stdlib/listeners.loc")),
+    ("std.published", include_str!("../../stdlib/published.loc")),
 ];
 
 /// The largest script or module, in bytes.

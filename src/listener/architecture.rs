@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fused::Window;
+use super::stage::{Role, Slot, Stage, Window};
 use crate::acoustics::Direction;
-use crate::ear::{Cochlea, NERVE_RATE};
-use crate::error::{Result, ensure};
+use crate::ear::{Cochlea, NERVE_RATE, nerve_samples};
+use crate::error::{Error, Result, ensure};
 
 /// The most weights that one network may have.
 const MOST_WEIGHTS: usize = 500_000_000;
@@ -14,12 +14,34 @@ const MOST_WEIGHTS: usize = 500_000_000;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Layer {
-    Conv { kernel: [usize; 2], stride: [usize; 2], filters: usize },
-    Pool { window: [usize; 2] },
-    Attend { heads: usize },
+    Conv {
+        kernel: [usize; 2],
+        stride: [usize; 2],
+        filters: usize,
+        #[serde(default)]
+        padded: bool,
+        #[serde(default)]
+        relu_first: bool,
+    },
+    Pool {
+        window: [usize; 2],
+    },
+    Attend {
+        heads: usize,
+    },
     Strongest,
-    Dense { units: usize },
-    Dropout { share: f64 },
+    /// `samples` is the length of the cochleagrams that the network hears.
+    Unroll {
+        samples: usize,
+    },
+    Dense {
+        units: usize,
+        #[serde(default)]
+        relu_first: bool,
+    },
+    Dropout {
+        share: f64,
+    },
 }
 
 /// An ear, a network and the directions that its head chooses between.
@@ -30,46 +52,21 @@ pub struct Architecture {
     pub head: Vec<Direction>,
 }
 
-/// Layers as they are computed. `inputs` counts the rows of the stage's weight matrix.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Stage {
-    /// A convolution or dense layer, its pooling, batch normalisation and ReLU.
-    Block {
-        window: Window,
-        inputs: usize,
-        filters: usize,
-    },
-    Attend {
-        inputs: usize,
-        heads: usize,
-    },
-    Strongest,
-    Dropout {
-        share: f64,
-    },
-    Head {
-        inputs: usize,
-        classes: usize,
-    },
-}
-
-/// How a named matrix starts, and whether gradients change it.
+/// The durations, in seconds, that a network can hear.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    /// Of a hidden layer.
-    Weights,
-    /// Weights that give scores: for moments, or for directions.
-    Readout,
-    Scale,
-    Shift,
-    /// Running mean and variance.
-    Moments,
+pub enum Attention {
+    AtLeast(f64),
+    Exactly(f64),
 }
 
-pub(super) struct Slot {
-    pub name: String,
-    pub shape: [usize; 2],
-    pub role: Role,
+/// One layer with weights, as it works on a sound.
+#[derive(Debug, Clone, Copy)]
+pub struct Size {
+    /// Of its output: channels, samples and filters.
+    pub map: [usize; 3],
+    pub weights: usize,
+    /// Floating-point operations.
+    pub operations: f64,
 }
 
 impl Architecture {
@@ -90,68 +87,71 @@ impl Architecture {
     }
 
     fn compile(&self) -> Result<Vec<Stage>> {
-        let (mut height, mut depth, mut timeless) = (self.ear.channels, 2, false);
-        let mut stages = Vec::new();
-        let mut layers = self.network.iter().enumerate().peekable();
-        while let Some((index, &layer)) = layers.next() {
-            let number = index + 1;
-            let needs_time = !matches!(layer, Layer::Dense { .. } | Layer::Dropout { .. });
+        let (mut size, mut depth) = ([self.ear.channels, self.unrolled().unwrap_or(0)], 2);
+        let mut stages = Vec::<Stage>::new();
+        let mut layers = (1..).zip(&self.network).peekable();
+        while let Some((number, &layer)) = layers.next() {
+            let timeless = stages.iter().any(Stage::ends_time);
             ensure!(
-                !(needs_time && timeless),
+                !timeless || matches!(layer, Layer::Dense { .. } | Layer::Dropout { .. }),
                 "layer {number} works along time, but an earlier layer has pooled over all time"
             );
             stages.push(match layer {
-                Layer::Conv { kernel, stride, filters } => {
+                Layer::Conv { kernel, stride, filters, padded, relu_first } => {
                     let pool = match layers.next_if(|(_, next)| matches!(next, Layer::Pool { .. })) {
                         Some((_, &Layer::Pool { window })) => window,
                         _ => [1, 1],
                     };
-                    let window = Window { kernel, stride, pool };
+                    let window = Window { kernel, stride, pool, padded };
                     ensure!(
-                        window.output(0, height) > 0,
-                        "layer {number} spans more channels than the {height} that are left"
+                        window.output(size)[0] > 0,
+                        "layer {number} spans more channels than the {} that are left",
+                        size[0]
                     );
-                    height = window.output(0, height);
-                    Stage::Block {
-                        window,
-                        inputs: kernel[0] * kernel[1] * std::mem::replace(&mut depth, filters),
-                        filters,
-                    }
+                    size = window.output(size);
+                    let inputs = kernel[0] * kernel[1] * std::mem::replace(&mut depth, filters);
+                    Stage::Block { window, inputs, filters, relu_first }
                 }
                 Layer::Pool { .. } => {
-                    return Err(crate::error::Error::new(format!(
+                    return Err(Error::new(format!(
                         "layer {number} is a pool, which must directly follow a conv"
                     )));
                 }
-                Layer::Attend { .. } | Layer::Strongest => {
-                    (height, depth, timeless) = (1, height * depth, true);
-                    if let Layer::Attend { heads } = layer {
-                        ensure!(
-                            depth % heads == 0,
-                            "layer {number} cannot share {depth} features equally between {heads} heads"
-                        );
-                        Stage::Attend { inputs: depth, heads }
-                    } else {
-                        Stage::Strongest
-                    }
+                Layer::Attend { heads } => {
+                    depth *= size[0];
+                    ensure!(
+                        depth % heads == 0,
+                        "layer {number} cannot share {depth} features equally between {heads} heads"
+                    );
+                    Stage::Attend { inputs: depth, heads }
                 }
-                Layer::Dense { units } => {
+                Layer::Strongest => {
+                    depth *= size[0];
+                    Stage::Strongest
+                }
+                Layer::Unroll { .. } => {
+                    ensure!(
+                        size[1] > 0,
+                        "layer {number} unrolls less sound than the layers before it need",
+                        hint = "give `unroll` a longer duration, or shorten the kernels and pools"
+                    );
+                    depth *= size[0] * size[1];
+                    Stage::Unroll
+                }
+                Layer::Dense { units, relu_first } => {
                     ensure!(
                         timeless,
                         "layer {number} is dense, so time must be pooled before it",
                         hint = "put `attend()` or `strongest()` first"
                     );
-                    Stage::Block {
-                        window: Window::DENSE,
-                        inputs: std::mem::replace(&mut depth, units),
-                        filters: units,
-                    }
+                    let inputs = std::mem::replace(&mut depth, units);
+                    Stage::Block { window: Window::DENSE, inputs, filters: units, relu_first }
                 }
                 Layer::Dropout { share } => Stage::Dropout { share },
             });
         }
         ensure!(
-            timeless,
+            stages.iter().any(Stage::ends_time),
             "the network never pools over time, so it cannot give one answer",
             hint = "add `attend()` or `strongest()` after the convolutions"
         );
@@ -165,64 +165,51 @@ impl Architecture {
 
     /// Every matrix, in the order in which the stages use them.
     pub(super) fn slots(&self) -> Vec<Slot> {
-        let mut slots = Vec::new();
-        for (index, stage) in self.stages().into_iter().enumerate() {
-            let mut add =
-                |part: &str, shape, role| slots.push(Slot { name: format!("{index}.{part}"), shape, role });
-            match stage {
-                Stage::Block { inputs, filters, .. } => {
-                    add("weights", [inputs, filters], Role::Weights);
-                    add("scale", [1, filters], Role::Scale);
-                    add("shift", [1, filters], Role::Shift);
-                    add("moments", [2, filters], Role::Moments);
-                }
-                Stage::Attend { inputs, heads } => add("weights", [inputs, heads], Role::Readout),
-                Stage::Head { inputs, classes } => {
-                    add("weights", [inputs, classes], Role::Readout);
-                    add("shift", [1, classes], Role::Shift);
-                }
-                Stage::Strongest | Stage::Dropout { .. } => {}
-            }
-        }
-        slots
+        self.stages().iter().enumerate().flat_map(|(index, stage)| stage.slots(index)).collect()
     }
 
     /// How many numbers training learns.
     pub fn weights(&self) -> usize {
-        let learned = self.slots().into_iter().filter(|slot| slot.role != Role::Moments);
-        learned.fold(0, |sum, slot| sum.saturating_add(slot.shape[0].saturating_mul(slot.shape[1])))
+        learned(self.slots())
     }
 
-    fn windows(&self) -> Vec<Window> {
-        self.stages()
-            .into_iter()
-            .filter_map(|stage| if let Stage::Block { window, .. } = stage { Some(window) } else { None })
-            .collect()
+    fn unrolled(&self) -> Option<usize> {
+        self.network.iter().find_map(|layer| if let Layer::Unroll { samples } = layer { Some(*samples) } else { None })
     }
 
-    /// The shortest sound that gives an answer, in seconds.
-    pub fn shortest(&self) -> f64 {
-        let needed = |after: f64, window: &Window| {
+    fn shortest(&self) -> f64 {
+        let needed = |after: f64, window: Window| {
             (after * window.pool[1] as f64 - 1.0) * window.stride[1] as f64 + window.kernel[1] as f64
         };
-        self.windows().iter().rev().fold(1.0, needed) / NERVE_RATE as f64
+        self.stages().iter().map(Stage::window).rev().fold(1.0, needed) / NERVE_RATE as f64
     }
 
-    /// Floating-point operations in hearing a sound of this duration.
-    pub fn operations(&self, seconds: f64) -> f64 {
-        let mut size = [self.ear.channels, crate::ear::nerve_samples(seconds)];
-        let mut total = 0.0;
-        for stage in self.stages() {
-            match stage {
-                Stage::Block { window, inputs, filters } => {
-                    size = [0, 1].map(|axis| window.output(axis, size[axis]));
-                    total += (size[0] * size[1] * window.pooled()) as f64 * (inputs * filters) as f64;
-                }
-                Stage::Attend { .. } | Stage::Strongest => size = [1, 1],
-                Stage::Head { inputs, classes } => total += (inputs * classes) as f64,
-                Stage::Dropout { .. } => {}
-            }
+    pub fn attention(&self) -> Attention {
+        match self.unrolled() {
+            Some(samples) => Attention::Exactly(samples as f64 / NERVE_RATE as f64),
+            None => Attention::AtLeast(self.shortest()),
         }
-        2.0 * total
     }
+
+    /// Each convolution, each dense layer and the head, as they hear a sound of this duration.
+    pub fn sizes(&self, seconds: f64) -> Vec<Size> {
+        let mut map = [self.ear.channels, self.unrolled().unwrap_or(nerve_samples(seconds))];
+        let size = |stage: Stage| {
+            map = if stage.ends_time() { [1, 1] } else { stage.window().output(map) };
+            let (Stage::Block { inputs, filters, .. } | Stage::Head { inputs, classes: filters }) = stage else {
+                return None;
+            };
+            Some(Size {
+                map: [map[0], map[1], filters],
+                weights: learned(stage.slots(0)),
+                operations: 2.0 * (map[0] * map[1] * stage.window().pooled()) as f64 * (inputs * filters) as f64,
+            })
+        };
+        self.stages().into_iter().filter_map(size).collect()
+    }
+}
+
+fn learned(slots: Vec<Slot>) -> usize {
+    let learned = slots.into_iter().filter(|slot| slot.role != Role::Moments);
+    learned.fold(0, |sum, slot| sum.saturating_add(slot.shape[0].saturating_mul(slot.shape[1])))
 }

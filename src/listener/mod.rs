@@ -1,15 +1,28 @@
 //! Network listeners. This is the only module that uses burn, and it does not know the language.
 
 mod architecture;
+mod batch;
+#[cfg(feature = "graphics")]
+mod card_ear;
+mod device;
+mod frozen;
 mod fused;
+mod gradient;
 mod map;
 mod network;
 mod optimiser;
+mod pass;
+mod stage;
+mod stock;
 mod trainer;
 mod weights;
 
-pub use architecture::{Architecture, Layer};
+pub use architecture::{Architecture, Attention, Layer, Size};
+pub use batch::Batch;
+pub use device::Device;
+pub use frozen::Frozen;
 pub use map::Map;
-pub use network::{Batch, Network};
+pub use network::Network;
+pub use stage::{Role, Slot};
 pub use trainer::{Schedule, Trainer};
 pub use weights::{Label, Provenance, Recipe};

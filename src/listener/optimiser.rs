@@ -3,13 +3,16 @@
 //! Muon (Jordan et al. 2024) makes each update orthogonal. On this task it reaches a lower loss
 //! than AdamW does with the same examples.
 
-use burn::optim::momentum::MomentumConfig;
-use burn::optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, AdjustLrFn, MuonConfig, Optimizer};
+use burn::optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::Tensor;
 
-use super::architecture::Role;
+use super::stage::Role;
 
 const MUON_MOMENTUM: f32 = 0.95;
+
+/// Muon's polynomial, which takes any singular value near to 1 in a few rounds.
+const POLYNOMIAL: [f32; 3] = [3.4445, -4.775, 2.0315];
+const ROUNDS: usize = 5;
 
 /// How many running averages of its gradient a matrix keeps.
 pub(super) fn averages(role: Role) -> usize {
@@ -18,6 +21,27 @@ pub(super) fn averages(role: Role) -> usize {
         Role::Weights => 1,
         Role::Readout | Role::Scale | Role::Shift => 2,
     }
+}
+
+/// The matrix with its singular values set near to `size`. The rounds work on the small square of
+/// its columns' products, so that a very tall matrix is multiplied only twice.
+fn orthogonal(matrix: Tensor<2>, size: f64) -> Tensor<2> {
+    let ([rows, columns], [a, b, c]) = (matrix.dims(), POLYNOMIAL);
+    if rows < columns {
+        return orthogonal(matrix.transpose(), size).transpose();
+    }
+    let (identity, products) = (Tensor::eye(columns, &matrix.device()), matrix.clone().transpose().matmul(matrix.clone()));
+    let energy = (products.clone() * identity.clone()).sum().clamp_min(1e-14).unsqueeze::<2>();
+    let factor = |products: &Tensor<2>| products.clone().matmul(products.clone()) * c + products.clone() * b + identity.clone() * a;
+    let mut products = products / energy.clone();
+    let mut latest = factor(&products);
+    let mut whole = latest.clone() * (energy.sqrt().recip() * size);
+    for _ in 1..ROUNDS {
+        products = latest.clone().matmul(products).matmul(latest);
+        latest = factor(&products);
+        whole = whole.matmul(latest.clone());
+    }
+    matrix.matmul(whole)
 }
 
 pub(super) struct Update {
@@ -42,13 +66,11 @@ impl Update {
         };
         let mut take = || averages.remove(0);
         if role == Role::Weights {
-            // Nesterov's momentum is kept here, since burn's cannot be read out for a checkpoint.
             let velocity = take() * MUON_MOMENTUM + gradient.clone();
             averages.push(velocity.clone());
-            let muon = MuonConfig::new()
-                .with_momentum(MomentumConfig::new().with_dampening(0.0))
-                .with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW);
-            return muon.build().step(self.rate, matrix, velocity * MUON_MOMENTUM + gradient, None).0;
+            // This size makes a step about as large as one of AdamW's (Liu et al. 2025).
+            let size = self.rate * 0.2 * (matrix.dims()[0].max(matrix.dims()[1]) as f64).sqrt();
+            return matrix - orthogonal(velocity * MUON_MOMENTUM + gradient, size);
         }
         let state = AdamWState::new(AdaptiveMomentumState::new(self.step, take(), take()));
         let adam = AdamWConfig::new().with_beta_2(0.99).with_epsilon(1e-8).with_weight_decay(0.0);

@@ -3,13 +3,15 @@
 use std::f64::consts::PI;
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::log_softmax;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::architecture::{Role, Slot};
-use super::network::{Batch, Learning, Network, logits, tensor, values};
+use super::batch::Batch;
+use super::device::values;
+use super::gradient::Lesson;
+use super::network::Network;
 use super::optimiser::{self, Update};
+use super::stage::{Role, Slot};
 use super::weights::{Archive, Label};
 use crate::acoustics::Direction;
 use crate::error::Result;
@@ -30,6 +32,8 @@ pub struct Schedule {
     pub decay: f64,
     /// The width in degrees of the Gaussian that spreads each label over its neighbours.
     pub blur: f64,
+    /// Whether activity is computed twice, to save memory. The weights come out the same.
+    pub gradient_checkpointing: bool,
 }
 
 impl Schedule {
@@ -74,37 +78,36 @@ impl Trainer {
 
     /// Takes one step towards the true directions, and returns the cross-entropy before it.
     pub fn learn(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
-        let slots = self.network.architecture.slots();
-        let track = |(matrix, role): (&Tensor<2>, Role)| {
-            if role == Role::Moments { matrix.clone() } else { matrix.clone().autodiff().require_grad() }
-        };
-        let tracked: Vec<_> =
-            self.network.matrices.iter().zip(slots.iter().map(|slot| slot.role)).map(track).collect();
-        let mut learning = Learning { dropout: self.key.nth(self.step), moments: Vec::new() };
-        let logits = logits(&self.network.architecture, &tracked, batch, Some(&mut learning));
-        let loss = (log_softmax(logits, 1) * self.labels(truths)).sum() / -(truths.len() as f32);
-        let mut gradients = loss.backward();
+        // Inside the pool, this thread takes a share of each layer's work instead of sleeping through it.
+        if self.network.device.is_cpu() { rayon::scope(|_| self.descend(batch, truths)) } else { self.descend(batch, truths) }
+    }
 
-        let mut batch_moments = learning.moments.into_iter();
+    fn descend(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
+        let lesson = Lesson {
+            network: &self.network,
+            batch,
+            labels: self.labels(truths),
+            dropout: self.key.nth(self.step),
+            checkpointing: self.schedule.gradient_checkpointing,
+        };
+        let (loss, targets) = lesson.study();
+
         let update =
             Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
         let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
-        // What each matrix moves towards: its gradient, or for running moments those of the batch.
-        let target = |(slot, tracked): (&Slot, Tensor<2>)| match slot.role {
-            Role::Moments => batch_moments.next().expect("each block measured its batch"),
-            _ => tracked.grad_remove(&mut gradients).expect("each matrix bears on the loss"),
+        let change = |(((matrix, target), slot), averages): (((Tensor<2>, Tensor<2>), Slot), _)| match slot.role {
+            Role::Moments => matrix * (1.0 - momentum) + target * momentum,
+            role => update.apply(role, matrix, target, averages),
         };
-        let targets: Vec<_> = slots.iter().zip(tracked).map(target).collect();
-        let matrices = std::mem::take(&mut self.network.matrices);
-        let all = (matrices, targets, &slots, &mut self.averages).into_par_iter().with_max_len(1);
-        self.network.matrices = all
-            .map(|(matrix, target, slot, averages)| match slot.role {
-                Role::Moments => matrix * (1.0 - momentum) + target * momentum,
-                role => update.apply(role, matrix, target, averages),
-            })
-            .collect();
+        let matrices = std::mem::take(&mut self.network.matrices).into_iter().zip(targets);
+        let all = matrices.zip(self.network.architecture.slots()).zip(&mut self.averages);
+        self.network.matrices = if self.network.device.is_cpu() {
+            all.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(change).collect()
+        } else {
+            all.map(change).collect()
+        };
         self.step += 1;
-        values(loss)[0]
+        values(&loss)[0]
     }
 
     fn labels(&self, truths: &[Direction]) -> Tensor<2> {
@@ -123,7 +126,7 @@ impl Trainer {
             let total: f64 = weights.iter().sum();
             labels.extend(weights.iter().map(|weight| (weight / total) as f32));
         }
-        tensor(labels, [truths.len(), self.classes.len()])
+        self.network.device.tensor(labels, [truths.len(), self.classes.len()])
     }
 
     /// Everything needed to go on as if there had been no pause.
@@ -145,8 +148,8 @@ impl Trainer {
         let (archive, step) = Archive::read(checkpoint)?;
         let (mut matrices, mut averages) = (Vec::new(), Vec::new());
         for slot in self.network.architecture.slots() {
-            let average = |index| archive.get(&format!("{}.average{index}", slot.name), slot.shape);
-            matrices.push(archive.get(&slot.name, slot.shape)?);
+            let average = |index| archive.get(&format!("{}.average{index}", slot.name), slot.shape, &self.network.device);
+            matrices.push(archive.get(&slot.name, slot.shape, &self.network.device)?);
             averages.push((0..optimiser::averages(slot.role)).map(average).collect::<Result<_>>()?);
         }
         (self.network.matrices, self.averages, self.step) = (matrices, averages, step);

@@ -1,5 +1,6 @@
 //! Weights and checkpoints as safetensors files that say what they are.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -8,8 +9,10 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::architecture::{Architecture, Role};
-use super::network::{Network, tensor, values};
+use super::architecture::Architecture;
+use super::device::{Device, values};
+use super::network::Network;
+use super::stage::Role;
 use crate::digest::{Digest, NUMERIC_SOURCES};
 use crate::error::{Error, Result, ensure};
 
@@ -39,11 +42,11 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    pub fn current() -> Self {
+    pub fn current(device: &Device) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION").into(),
             numeric_sources: NUMERIC_SOURCES.into(),
-            device: format!("cpu ({})", std::env::consts::ARCH),
+            device: device.name().into(),
         }
     }
 }
@@ -89,34 +92,45 @@ impl Label {
 
 /// Named matrices on their way to or from a file.
 #[derive(Default)]
-pub(super) struct Archive(BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>);
+pub(super) struct Archive<'a>(BTreeMap<String, (Dtype, Vec<usize>, Cow<'a, [u8]>)>);
 
-impl Archive {
+impl<'a> Archive<'a> {
     pub fn put(&mut self, name: &str, matrix: &Tensor<2>) {
-        let bytes = values(matrix.clone()).into_iter().flat_map(f32::to_le_bytes).collect();
+        let bytes = values(matrix).into_iter().map(f32::to_le_bytes).collect::<Vec<_>>().into_flattened().into();
         self.0.insert(name.into(), (Dtype::F32, matrix.dims().into(), bytes));
     }
 
     /// Stores each column as whole multiples, from -127 to 127, of a step of its own.
     fn put_in_bytes(&mut self, name: &str, matrix: &Tensor<2>) {
-        let step = (matrix.clone().abs().max_dim(0) / 127.0).clamp_min(f32::MIN_POSITIVE);
-        let bytes = values(matrix.clone() / step.clone())
-            .into_iter()
-            .map(|multiple| multiple.round() as i8 as u8)
-            .collect();
-        self.0.insert(name.into(), (Dtype::I8, matrix.dims().into(), bytes));
-        self.put(&format!("{name}.step"), &step);
+        let (values, columns) = (values(matrix), matrix.dims()[1]);
+        let mut steps = vec![f32::MIN_POSITIVE; columns];
+        for row in values.chunks(columns) {
+            steps.iter_mut().zip(row).for_each(|(step, value)| *step = step.max(value.abs() / 127.0));
+        }
+        let mut bytes = Vec::with_capacity(values.len());
+        for row in values.chunks(columns) {
+            bytes.extend(row.iter().zip(&steps).map(|(value, step)| (value / step).round() as i8 as u8));
+        }
+        self.0.insert(name.into(), (Dtype::I8, matrix.dims().into(), bytes.into()));
+        self.put(&format!("{name}.step"), &Device::cpu().tensor(steps, [1, columns]));
     }
 
-    pub fn get(&self, name: &str, shape: [usize; 2]) -> Result<Tensor<2>> {
+    pub fn get(&self, name: &str, shape: [usize; 2], device: &Device) -> Result<Tensor<2>> {
+        Ok(device.tensor(self.values(name, shape)?, shape))
+    }
+
+    fn values(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>> {
         match self.0.get(name).filter(|(_, found, _)| *found == shape) {
-            Some((Dtype::F32, _, bytes)) => Ok(tensor(
-                bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
-                shape,
-            )),
+            Some((Dtype::F32, _, bytes)) => {
+                Ok(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect())
+            }
             Some((Dtype::I8, _, bytes)) => {
-                let multiples = tensor(bytes.iter().map(|&byte| f32::from(byte as i8)).collect(), shape);
-                Ok(multiples * self.get(&format!("{name}.step"), [1, shape[1]])?)
+                let steps = self.values(&format!("{name}.step"), [1, shape[1]])?;
+                let mut values = Vec::with_capacity(bytes.len());
+                for row in bytes.chunks(shape[1]) {
+                    values.extend(row.iter().zip(&steps).map(|(&byte, step)| f32::from(byte as i8) * step));
+                }
+                Ok(values)
             }
             _ => Err(damaged(format!("no matrix {name} of shape {shape:?}"))),
         }
@@ -140,7 +154,7 @@ impl Archive {
     }
 
     /// The matrices, and the number of steps that made them.
-    pub fn read(bytes: &[u8]) -> Result<(Self, usize)> {
+    pub fn read(bytes: &'a [u8]) -> Result<(Self, usize)> {
         let header = Header::read(bytes)?;
         let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
         let archive = Self(
@@ -168,13 +182,13 @@ impl Network {
         archive.bytes(label, steps)
     }
 
-    pub fn load(architecture: Arc<Architecture>, bytes: &[u8]) -> Result<Self> {
+    pub fn load(architecture: Arc<Architecture>, bytes: &[u8], device: &Device) -> Result<Self> {
         let (archive, _) = Archive::read(bytes)?;
         let matrices = architecture
             .slots()
             .iter()
-            .map(|slot| archive.get(&slot.name, slot.shape))
+            .map(|slot| archive.get(&slot.name, slot.shape, device))
             .collect::<Result<_>>()?;
-        Ok(Self { architecture, matrices })
+        Ok(Self { architecture, matrices, device: device.clone() })
     }
 }

@@ -77,6 +77,10 @@ fn threads() -> f64 {
     rayon::current_num_threads() as f64
 }
 
+fn operations(listener: &Listener, seconds: f64) -> f64 {
+    listener.architecture.sizes(seconds).iter().map(|size| size.operations).sum()
+}
+
 /// Bytes that one second of sound takes on its way through the ear and a network.
 fn activity(listener: &Listener) -> f64 {
     listener.architecture.ear.channels as f64 * 0.3e6
@@ -93,7 +97,7 @@ pub fn hearing(
     let ear = listeners.first().map_or(0.0, |listener| CHANNEL * listener.architecture.ear.channels as f64);
     let networks: f64 = listeners
         .iter()
-        .map(|listener| listener.members as f64 * listener.architecture.operations(1.0) / NETWORK)
+        .map(|listener| listener.members as f64 * operations(listener, 1.0) / NETWORK)
         .sum();
     let weights: f64 = listeners
         .iter()
@@ -132,7 +136,7 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
         + examples.min(training.backgrounds as f64) * each(backgrounds.seconds());
     let ear = examples * heard * CHANNEL * architecture.ear.channels as f64;
     let weights = architecture.weights() as f64;
-    let learning = examples * 3.0 * architecture.operations(training.duration) / NETWORK
+    let learning = examples * 3.0 * operations(listener, training.duration) / NETWORK
         + training.schedule.steps() as f64 * weights * UPDATE;
     let batch = training.schedule.batch as f64 * heard * activity(listener);
     let background_bytes = (heard + BACKGROUND_SLACK) * f64::from(RATE) * size_of::<Frame>() as f64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::acoustics::Direction;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Architecture, Label, Provenance, Recipe, Schedule};
+use crate::listener::{Architecture, Device, Label, Provenance, Recipe, Schedule};
 use crate::quantity::Dimension;
 
 /// The furthest that a training source may lie from the head's nearest direction, in degrees.
@@ -62,6 +62,9 @@ pub const TRAINING_SETTINGS: [Setting; 8] = [
     count("backgrounds", Some(1000.0), (1.0, 1e10)),
 ];
 
+/// The one setting that is true or false. It is no part of a recipe, since it changes no weight.
+pub const CHECKPOINTING: &str = "gradient_checkpointing";
+
 impl Setting {
     /// The given value if it is allowed, or the default.
     pub fn admit(&self, given: Option<f64>) -> Result<f64> {
@@ -86,9 +89,10 @@ impl Training {
     /// From the values of the [`TRAINING_SETTINGS`], in their order.
     pub fn new(
         [examples, batch, rate, decay, blur, seed, responses, backgrounds]: [f64; 8],
+        gradient_checkpointing: bool,
         duration: f64,
     ) -> Self {
-        let schedule = Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur };
+        let schedule = Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur, gradient_checkpointing };
         Self {
             schedule,
             seed: seed as u64,
@@ -101,12 +105,12 @@ impl Training {
 
 impl Listener {
     /// What a member's weights must record. Its name and the number of members play no part.
-    pub fn label(&self, member: usize) -> Label {
+    pub fn label(&self, member: usize, device: &Device) -> Label {
         Label {
             shape: (*self.architecture).clone(),
             recipe: self.recipe.clone(),
             member,
-            provenance: Provenance::current(),
+            provenance: Provenance::current(device),
         }
     }
 

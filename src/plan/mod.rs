@@ -8,5 +8,5 @@ mod stimulus;
 pub mod world;
 
 pub use graph::{Signal, Step};
-pub use listener::{Listener, TRAINING_SETTINGS, Training};
+pub use listener::{CHECKPOINTING, Listener, TRAINING_SETTINGS, Training};
 pub use stimulus::{LONGEST_STIMULUS, Stimulus};

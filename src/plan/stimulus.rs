@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Signal;
 use crate::error::{Result, ensure};
+use crate::listener::Attention;
 use crate::signal::{samples, seconds};
 
 /// In seconds.
@@ -40,16 +41,32 @@ impl Stimulus {
         extent.start.min(0)..extent.end
     }
 
-    /// The samples that are heard by a network that needs at least `shortest` seconds.
+    /// The samples that a network hears. An error if it would not hear them all.
+    pub fn window(&self, attention: Attention) -> Result<Range<i64>> {
+        let (usual, sounding) = (self.with_silence(), self.sounding());
+        match attention {
+            Attention::AtLeast(shortest) => Ok(usual.start..usual.end.max(usual.start + samples(shortest) + 1)),
+            Attention::Exactly(only) => {
+                ensure!(
+                    sounding.end - sounding.start <= samples(only),
+                    "this listener hears exactly {only} s, and the stimulus lasts {:.3} s with its delays and echoes",
+                    seconds(sounding.end - sounding.start),
+                    hint = "shorten the sound, or take part of it with `excerpt` after `render`"
+                );
+                let start = usual.start.max(sounding.end - samples(only));
+                Ok(start..start + samples(only))
+            }
+        }
+    }
+
     /// It starts at a fixed time, so that the sound's own timing decides where frames fall.
-    pub fn window(&self, shortest: f64) -> Range<i64> {
+    pub fn with_silence(&self) -> Range<i64> {
         let (sounding, silence) = (self.sounding(), samples(SILENCE));
-        let start = -silence * ((silence - sounding.start) as f64 / silence as f64).round() as i64;
-        start..(sounding.end + silence).max(start + samples(shortest) + 1)
+        -silence * ((silence - sounding.start) as f64 / silence as f64).round() as i64..sounding.end + silence
     }
 
     pub fn seconds(&self) -> f64 {
-        let window = self.window(0.0);
+        let window = self.with_silence();
         seconds(window.end - window.start)
     }
 }

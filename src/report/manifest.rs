@@ -45,7 +45,7 @@ impl Manifest {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             numeric_sources: NUMERIC_SOURCES.into(),
-            device: "cpu".into(),
+            device: study.options.device.name().into(),
             seed: study.options.seed,
             settings: request.settings.clone(),
             listener: study.options.listener.clone(),

@@ -98,13 +98,13 @@ impl Study<'_> {
         for cast in &casts {
             let untrained = self.untrained(cast);
             for member in (1..=cast.listener.members).filter(|member| !untrained.contains(member)) {
-                let member = Roster(&self.options.cache).load(&cast.listener, member)?;
+                let weights = Roster(&self.options.cache).digest(&cast.listener, member)?;
                 let batches = trials
                     .stimuli
                     .chunks(BATCH)
                     .map(|batch| batch.iter().map(|stimulus| stimulus.0).collect::<Vec<_>>());
                 cached_maps += batches
-                    .filter(|batch| self.options.cache.has_maps(Panel::entry(&member, batch)))
+                    .filter(|batch| self.options.cache.has_maps(Panel::entry(weights, &self.options.device, batch)))
                     .map(|batch| batch.len())
                     .sum::<usize>();
             }

@@ -148,6 +148,7 @@ impl Study<'_> {
                 &members,
                 |index| self.interpreter.example(cast, index),
                 &self.options.cache,
+                &self.options.device,
                 self.options.progress,
             )?);
         }

@@ -9,6 +9,7 @@ mod trials;
 use crate::error::Error;
 use crate::exec::{Cache, Progress};
 use crate::lang::{Design, Interpreter, Program, check};
+use crate::listener::Device;
 use crate::syntax::Diagnostic;
 pub use forecast::Forecast;
 pub use listeners::Trained;
@@ -23,6 +24,7 @@ pub struct Options {
     /// Takes the place of each experiment's first listener.
     pub listener: Option<String>,
     pub cache: Cache,
+    pub device: Device,
     pub progress: Progress,
 }
 

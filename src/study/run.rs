@@ -57,7 +57,7 @@ impl Study<'_> {
     fn conduct(&self, design: &Design, trials: Trials, renderer: &Renderer) -> Result<Outcome, Diagnostic> {
         let listeners: Vec<_> =
             design.listeners.iter().filter(|_| design.asks()).map(|cast| &cast.listener).collect();
-        let (panel, mut answers) = (Panel::load(&listeners, &self.options.cache)?, Answers::new(design)?);
+        let (panel, mut answers) = (Panel::load(&listeners, &self.options.cache, &self.options.device)?, Answers::new(design)?);
         let bar = self.options.progress.bar(design.name(), trials.kept.len());
         for batch in trials.stimuli.chunks(BATCH).filter(|_| design.asks()) {
             let stimuli: Vec<Stimulus> = try_map(batch, |(_, trials)| self.stimulus(design, trials[0]))?

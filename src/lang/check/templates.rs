@@ -6,7 +6,7 @@ use super::{Checker, Typed};
 use crate::lang::scope::Scope;
 use crate::lang::template::{self, Composite, Template, WORLD_FIELDS, Walker};
 use crate::lang::types::{Accepts, Kind, Type};
-use crate::plan::TRAINING_SETTINGS;
+use crate::plan::{CHECKPOINTING, TRAINING_SETTINGS};
 use crate::quantity::Dimension;
 use crate::syntax::tree::{Expr, Form, TemplateKind};
 use crate::syntax::{Diagnostic, Span, nearest};
@@ -145,17 +145,12 @@ impl Checker<'_> {
             };
             let (written, subject) =
                 (own.map_or(written, |field| &field.value), format!("`training.{name}`"));
-            match (TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name), kind) {
-                (Some(setting), _) => {
-                    _ = self.require(
-                        &subject,
-                        Accepts::Number(setting.dimension),
-                        &training.retyped(kind.clone()),
-                        written,
-                    )
-                }
+            let setting = TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name);
+            let switch = (&**name == CHECKPOINTING).then_some(Accepts::Is(Kind::Bool));
+            match (setting.map(|setting| Accepts::Number(setting.dimension)).or(switch), kind) {
+                (Some(accepts), _) => _ = self.require(&subject, accepts, &training.retyped(kind.clone()), written),
                 (None, _) if &**name != "world" => {
-                    let known = TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world"]);
+                    let known = TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world", CHECKPOINTING]);
                     self.complain(
                         Diagnostic::new(written.span, format!("training has no setting `{name}`"))
                             .suggest(name, known),

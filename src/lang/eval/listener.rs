@@ -8,8 +8,8 @@ use crate::error::ensure;
 use crate::key::Key;
 use crate::lang::template::{Fields, Template};
 use crate::lang::value::Value;
-use crate::listener::{Architecture, Recipe};
-use crate::plan::{Listener, TRAINING_SETTINGS, Training};
+use crate::listener::{Architecture, Attention, Recipe};
+use crate::plan::{CHECKPOINTING, Listener, TRAINING_SETTINGS, Training};
 use crate::syntax::tree::TemplateKind;
 
 const MOST_MEMBERS: f64 = 2000.0;
@@ -71,19 +71,22 @@ impl Interpreter<'_> {
             recipe.insert(format!("training.world.{name}"), walk.field_recipe(&world, index)?);
         }
         let duration = walk.duration(&world).map_err(|mistake| mistake.at(world.span))?;
-        let shortest = architecture.shortest();
+        let (suits, needs, seconds) = match architecture.attention() {
+            Attention::AtLeast(shortest) => (duration >= shortest, "at least", shortest),
+            Attention::Exactly(only) => ((duration - only).abs() < 1e-5, "exactly", only),
+        };
         ensure!(
-            duration >= shortest,
-            "the network needs at least {:.0} ms of sound, and its \
-             world's `duration` is {:.0} ms",
-            shortest * 1e3,
-            duration * 1e3
+            suits,
+            "the network needs {needs} {} ms of sound, and its world's `duration` is {} ms",
+            (seconds * 1e6).round() / 1e3,
+            (duration * 1e6).round() / 1e3
         );
+        let checkpointing: Option<bool> = given(CHECKPOINTING).get()?;
         let listener = Listener {
             name: template.name.to_string(),
             architecture: Arc::new(architecture),
             members: members as usize,
-            training: Training::new(settings, duration),
+            training: Training::new(settings, checkpointing.unwrap_or(false), duration),
             recipe,
         };
         Ok(Cast { listener, span: template.span, world })

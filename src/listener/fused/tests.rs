@@ -1,76 +1,79 @@
-use burn::tensor::activation::relu;
-use burn::tensor::module::{conv2d, max_pool2d};
-use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
-use burn::tensor::{Device, Tolerance};
+use burn::tensor::Tolerance;
 use rand::RngExt;
 
 use super::*;
 use crate::key::Key;
+use crate::listener::{Device, stock};
 
 fn random<const D: usize>(name: &str, shape: [usize; D]) -> Tensor<D> {
     let mut generator = Key::new(1).child(name).generator();
-    let values: Vec<f32> = (0..shape.iter().product()).map(|_| generator.random_range(-1.0..1.0)).collect();
-    Tensor::from_data(TensorData::new(values, shape), &Device::flex().autodiff())
+    let values = (0..shape.iter().product()).map(|_| generator.random_range(-1.0..1.0));
+    Device::cpu().tensor(values.collect(), shape)
 }
 
-fn stock(
-    input: Tensor<4>,
-    weights: Tensor<2>,
-    scale: Tensor<2>,
-    shift: Tensor<2>,
-    window: Window,
-) -> Tensor<4> {
-    let kernel =
-        weights.clone().reshape([window.kernel[0], window.kernel[1], input.dims()[3], weights.dims()[1]]);
-    let convolved = conv2d(
-        input.permute([0, 3, 1, 2]),
-        kernel.permute([3, 2, 0, 1]),
-        None,
-        ConvOptions::new(window.stride, [0, 0], [1, 1], 1),
-    );
-    let pooled = max_pool2d(convolved, MaxPoolOptions::new(window.pool)).permute([0, 2, 3, 1]);
-    let rows = pooled.clone().flatten::<2>(0, 2);
-    let centred = rows.clone() - rows.mean_dim(0);
-    let deviation = (centred.clone().square().mean_dim(0) + 1e-5).sqrt();
-    relu(centred / deviation * scale + shift).reshape(pooled.dims())
-}
-
-fn fused(
-    input: Tensor<4>,
-    weights: Tensor<2>,
-    scale: Tensor<2>,
-    shift: Tensor<2>,
-    window: Window,
-) -> Tensor<4> {
-    let pooled = conv(input, weights, window);
-    let moments = moments(&pooled);
-    norm_relu(pooled, scale, shift, moments)
+/// The shape of an input, the weights and how they slide.
+fn cases() -> impl Iterator<Item = ([usize; 4], Tensor<2>, Window)> {
+    let window = |kernel, stride, pool, padded| Window { kernel, stride, pool, padded };
+    [
+        ([3, 9, 700, 2], 32, window([1, 24], [1, 2], [1, 4], false)),
+        ([4, 19, 35, 16], 21, window([3, 4], [2, 2], [1, 1], false)),
+        ([2, 12, 30, 5], 48, window([2, 3], [1, 1], [2, 3], false)),
+        ([9, 9, 16, 48], 80, window([9, 3], [1, 2], [1, 1], false)),
+        ([3, 7, 40, 6], 130, window([2, 5], [1, 1], [1, 2], true)),
+        ([3, 6, 21, 4], 16, window([3, 2], [1, 1], [2, 4], true)),
+        ([70, 1, 1, 40], 7, Window::DENSE),
+    ]
+    .into_iter()
+    .map(|(shape, filters, window)| {
+        (shape, random("weights", [window.kernel[0] * window.kernel[1] * shape[3], filters]), window)
+    })
 }
 
 #[test]
 fn outputs_and_gradients_match_the_stock_layers() {
-    let cases = [
-        ([3, 9, 700, 2], 32, Window { kernel: [1, 24], stride: [1, 2], pool: [1, 4] }),
-        ([4, 19, 35, 16], 21, Window { kernel: [3, 4], stride: [2, 2], pool: [1, 1] }),
-        ([2, 12, 30, 5], 48, Window { kernel: [2, 3], stride: [1, 1], pool: [2, 3] }),
-        ([9, 9, 16, 48], 80, Window { kernel: [9, 3], stride: [1, 2], pool: [1, 1] }),
-        ([70, 1, 1, 40], 7, Window::DENSE),
-    ];
-    for (shape, filters, window) in cases {
-        let [ours, theirs] = [fused, stock].map(|block| {
-            let input = random("input", shape).require_grad();
-            let weights =
-                random("weights", [window.kernel[0] * window.kernel[1] * shape[3], filters]).require_grad();
-            let [scale, shift] = ["scale", "shift"].map(|name| random(name, [1, filters]).require_grad());
-            let output = block(input.clone(), weights.clone(), scale.clone(), shift.clone(), window);
+    for ((shape, weights, window), relu_first) in cases().flat_map(|case| [(case.clone(), false), (case, true)]) {
+        let [ours, theirs] = [true, false].map(|fused| {
+            let input = random("input", shape).autodiff().require_grad();
+            let [scale, shift, bias] = ["scale", "shift", "bias"].map(|name| random(name, [1, weights.dims()[1]]));
+            let learned = [weights.clone(), scale, shift, bias].map(|matrix| matrix.autodiff().require_grad());
+            let [weights, scale, shift, bias] = &learned;
+            let normaliser = Normaliser { scale, shift, moments: shift, bias: relu_first.then_some(bias) };
+            let (output, moments) = if fused {
+                normalise(conv(input.clone(), weights.clone(), window, false), normaliser)
+            } else {
+                stock::normalise(stock::conv(input.clone(), weights.clone(), window, false), normaliser, true)
+            };
             let grads = (output.clone() * random("slope", output.dims())).sum().backward();
-            let mut results = vec![output.into_data(), input.grad(&grads).unwrap().into_data()];
-            results.extend([weights, scale, shift].map(|tensor| tensor.grad(&grads).unwrap().into_data()));
+            let mut results = vec![output.into_data(), moments.into_data(), input.grad(&grads).unwrap().into_data()];
+            let learned = learned.iter().take(3 + usize::from(relu_first));
+            results.extend(learned.map(|matrix| matrix.grad(&grads).unwrap().into_data()));
             results
         });
         for (ours, theirs) in ours.iter().zip(&theirs) {
             // Sums of thousands of single-precision terms, taken in different orders.
             ours.assert_approx_eq::<f32>(theirs, Tolerance::rel_abs(1e-3, 1e-3));
         }
+    }
+}
+
+#[test]
+fn narrow_products_are_within_a_thousandth_and_bfloat16_within_a_fiftieth() {
+    for (shape, weights, window) in cases() {
+        let input = random("input", shape);
+        let exact = stock::conv(input.clone(), weights.clone(), window, false);
+        let norm = |tensor: Tensor<4>| values(&tensor.square().sum().sqrt())[0];
+        let error = |rounded: Tensor<4>| norm(rounded - exact.clone()) / norm(exact.clone());
+        assert!(error(conv(input.clone(), weights.clone(), window, true)) < 1e-3, "{window:?}");
+        assert!(error(stock::conv(input, weights, window, true)) < 0.02, "{window:?}");
+    }
+}
+
+#[test]
+fn an_example_is_heard_alike_in_any_company() {
+    for (shape, weights, window) in cases() {
+        let (layer, loud) = (Ready::new(&weights, window, None, true), random("input", shape));
+        let faint = loud.clone().narrow(0, 0, 1) * 1e-4;
+        let together = layer.apply(Tensor::cat(vec![loud, faint.clone()], 0));
+        assert_eq!(values(&together.narrow(0, shape[0], 1)), values(&layer.apply(faint)));
     }
 }

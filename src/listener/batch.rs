@@ -1,0 +1,39 @@
+//! Sounds as a network is given them.
+
+use burn::tensor::Tensor;
+
+use super::device::Device;
+use crate::compute::{in_parts, peak, vectorised};
+use crate::ear::Spectrum;
+
+/// Cochleagrams of equal length, each divided by its own maximum.
+#[derive(Clone)]
+pub struct Batch(pub(super) Tensor<4>);
+
+impl Batch {
+    /// Takes sounds of one length through the rest of one ear, on the device.
+    pub fn new(sounds: &[Spectrum], device: &Device) -> Self {
+        #[cfg(feature = "graphics")]
+        if !device.is_cpu() {
+            let nerve = super::card_ear::transduce(sounds, device);
+            let peaks = nerve.clone().max_dim(1).max_dim(2).max_dim(3);
+            return Self(nerve / peaks.clamp_min(f32::MIN_POSITIVE));
+        }
+        let [channels, samples, ears] = sounds[0].shape();
+        let fill = |index: usize, out: &mut [f32]| {
+            sounds[index].transduce(out);
+            let scale = peak(out).max(f32::MIN_POSITIVE).recip();
+            vectorised(
+                #[inline(always)]
+                || out.iter_mut().for_each(|value| *value *= scale),
+            );
+        };
+        let (values, _) = in_parts(sounds.len() * channels * samples * ears, channels * samples * ears, fill);
+        Self(device.tensor(values, [sounds.len(), channels, samples, ears]))
+    }
+
+    /// By `[example, channel, time, ear]`.
+    pub fn values(&self) -> Vec<f32> {
+        super::device::values(&self.0)
+    }
+}
