@@ -76,6 +76,14 @@ impl Room {
         }
     }
 
+    /// The work of a response, in jittered images. One that keeps its exact time costs ten of those.
+    pub fn effort(&self) -> f64 {
+        match self {
+            Self::Shoebox(room) if !room.jitter => 10.0 * self.images(),
+            _ => self.images(),
+        }
+    }
+
     /// The distance from the head to the first surface in that direction.
     pub fn reach(&self, direction: Direction) -> f64 {
         let Self::Shoebox(room) = self else { return f64::INFINITY };

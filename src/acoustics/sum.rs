@@ -14,16 +14,18 @@ use crate::signal::{Frame, SILENT, fft};
 /// With fewer images than this, each half of the sphere is one sector.
 const CROWD: f64 = 40_000.0;
 
-/// The jittered images of one slot: their gains, their directions and their delays within it.
-struct Slot {
-    gains: Vec<[f32; 6]>,
-    paths: Vec<[u16; 2]>,
-}
-
 struct Sector {
-    slots: Vec<Slot>,
+    /// For each jittered image, its gains and its path.
+    gains: Vec<[f32; 6]>,
+    paths: Vec<Path>,
     /// The images that are not jittered.
     exact: Vec<Image>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Path {
+    first_tap: u32,
+    direction: u16,
 }
 
 /// The sample at which an image's delay filter starts.
@@ -55,14 +57,8 @@ pub(super) fn spectra(room: &Room, ears: &Ears, place: Place, length: usize, pad
 
 fn file(room: &Room, ears: &Ears, place: Place, length: usize) -> Vec<Sector> {
     let quadrants = if room.images() < CROWD { 1 } else { 4 };
-    // The number of images that arrive at once grows with the square of the time.
-    let at_end = 3.0 * room.images() / (2 * quadrants * length) as f64 * SLOT as f64;
-    let slot = |slot: usize| {
-        let expected = at_end * ((slot * SLOT) as f64 / length as f64).powi(2);
-        let space = if expected < 1.0 { 0 } else { (expected + 3.0 * expected.sqrt()) as usize };
-        Slot { gains: Vec::with_capacity(space), paths: Vec::with_capacity(space) }
-    };
-    let sector = |_| Sector { slots: (0..length.div_ceil(SLOT)).map(slot).collect(), exact: Vec::new() };
+    let space = (1.1 * room.images()) as usize / (2 * quadrants);
+    let sector = |_| Sector { gains: Vec::with_capacity(space), paths: Vec::with_capacity(space), exact: Vec::new() };
     let halves = images(
         room,
         ears,
@@ -71,13 +67,11 @@ fn file(room: &Room, ears: &Ears, place: Place, length: usize) -> Vec<Sector> {
         #[inline(always)]
         |sectors, image| {
             let (sector, tap) = (&mut sectors[usize::from(image.quadrant) & (quadrants - 1)], first_tap(&image));
-            match sector.slots.get_mut(tap / SLOT) {
-                Some(slot) if image.jittered => {
-                    slot.gains.push(image.gains);
-                    slot.paths.push([image.direction, (tap % SLOT) as u16]);
-                }
-                Some(_) => sector.exact.push(image),
-                None => {}
+            if tap < length && image.jittered {
+                sector.gains.push(image.gains);
+                sector.paths.push(Path { first_tap: tap as u32, direction: image.direction });
+            } else if tap < length {
+                sector.exact.push(image);
             }
         },
     );
@@ -86,12 +80,28 @@ fn file(room: &Room, ears: &Ears, place: Place, length: usize) -> Vec<Sector> {
 
 impl Sector {
     fn is_empty(&self) -> bool {
-        self.exact.is_empty() && self.slots.iter().all(|slot| slot.paths.is_empty())
+        self.exact.is_empty() && self.paths.is_empty()
+    }
+
+    /// The gains and paths in order of slot, and where each slot ends.
+    fn by_slot(&self, slots: usize) -> (Vec<[f32; 6]>, Vec<Path>, Vec<usize>) {
+        let (mut next, mut total) = (vec![0; slots], 0);
+        self.paths.iter().for_each(|path| next[path.first_tap as usize / SLOT] += 1);
+        next.iter_mut().for_each(|count| total += std::mem::replace(count, total));
+        let (mut gains, mut paths) = (vec![[0.0; 6]; total], vec![Path::default(); total]);
+        for (&image_gains, &path) in self.gains.iter().zip(&self.paths) {
+            let place = &mut next[path.first_tap as usize / SLOT];
+            (gains[*place], paths[*place]) = (image_gains, path);
+            *place += 1;
+        }
+        (gains, paths, next)
     }
 
     /// For each table, the sum over `padded` samples, band after band.
     fn sum(&self, tables: &[Table; 2], padded: usize) -> [Vec<Frame>; 2] {
-        let most = self.slots.iter().fold(1, |most, slot| slot.paths.len().max(most));
+        let (gains, paths, ends) = self.by_slot(padded / SLOT);
+        let slots = [0].into_iter().chain(ends.iter().copied()).zip(&ends).map(|(start, &end)| start..end);
+        let most = slots.clone().fold(1, |most, slot| slot.len().max(most));
         let (left_steps, taps) = (strided(most, BANDS.len()), strided(2 * REACH + 1, 1));
         let filters: Vec<_> = self.exact.iter().map(|image| delay_filter(image.arrival.fract())).collect();
         tables.each_ref().map(|table| {
@@ -109,10 +119,11 @@ impl Sector {
                 product.add_to(cast_slice_mut(&mut bands[slot * SLOT / table.spacing..]), &out_rows);
             };
             let (mut rows, mut delayed) = (Vec::new(), vec![SILENT; table.width]);
-            for (slot, Slot { gains, paths }) in self.slots.iter().enumerate() {
+            for (slot, images) in slots.clone().enumerate().filter(|(_, images)| !images.is_empty()) {
+                let row = |path: &Path| table.row(path.direction.into(), true, path.first_tap as usize % SLOT);
                 rows.clear();
-                rows.extend(paths.iter().map(|&[direction, delay]| table.row(direction.into(), true, delay.into())));
-                add(gains.as_flattened(), &table.frames, &rows, slot);
+                rows.extend(paths[images.clone()].iter().map(row));
+                add(gains[images].as_flattened(), &table.frames, &rows, slot);
             }
             for (image, filter) in self.exact.iter().zip(&filters) {
                 let first = first_tap(image);

@@ -8,6 +8,7 @@ use num_complex::Complex64;
 
 use super::{Cochlea, NERVE_RATE};
 use crate::signal::Frame;
+use crate::signal::fft::Plan;
 
 /// Banks are kept for reuse until their periods add up to this. Sounds of like length share one.
 const KEPT: usize = 1 << 20;
@@ -35,6 +36,8 @@ pub struct Bank {
     pub channels: Vec<Channel>,
     /// How many bins, from 0 Hz upwards, lie below the limit of phase locking.
     pub locking_bins: usize,
+    pub forward: Plan,
+    pub inverse: Plan,
 }
 
 impl Bank {
@@ -79,11 +82,14 @@ impl Bank {
             }
         };
         let locking_bins = ((cochlea.phase_locking / step).round() as usize).clamp(1, period / 2);
+        let [forward, inverse] = Plan::both(period);
         Self {
             cochlea: *cochlea,
             period,
             channels: knots(cochlea).windows(3).map(channel).collect(),
             locking_bins,
+ forward,
+ inverse,
         }
     }
 }

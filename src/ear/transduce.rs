@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::bank::Channel;
 use super::{Spectrum, compress};
 use crate::compute::vectorised;
-use crate::signal::{Frame, SILENT, fft};
+use crate::signal::{Frame, SILENT};
 
 #[derive(Default)]
 struct Bench {
@@ -29,7 +29,6 @@ impl Spectrum {
                 #[inline(always)]
                 || self.rectify(channel, bench),
             );
-            fft::inverse(&mut bench.smoothed);
             // The last phase, to which all were turned, is one nerve sample late.
             bench.smoothed.rotate_right(1);
             let scale = 1.0 / (self.bins.len() as f32 * (channel.oversampling * self.bank.period) as f32);
@@ -37,7 +36,7 @@ impl Spectrum {
         });
     }
 
-    /// Leaves in `smoothed` the spectrum of the rectified channel, below the limit of phase locking.
+    /// Leaves in `smoothed` the rectified channel, below the limit of phase locking.
     #[inline(always)]
     fn rectify(&self, channel: &Channel, Bench { band, phase, smoothed }: &mut Bench) {
         let (period, locked, turns) = (self.bank.period, self.bank.locking_bins, &channel.turns[..]);
@@ -48,24 +47,40 @@ impl Spectrum {
         band.clear();
         band.extend(self.bins[negative(self.bins.len())].iter().zip(gains.iter().rev()).map(|(bin, gain)| bin * gain));
         band.extend(self.bins[positive.clone()].iter().zip(gains).map(|(bin, gain)| bin * gain));
+        let whole = 2 * locked == period && period.is_multiple_of(16);
         smoothed.clear();
         smoothed.resize(period, SILENT);
-        for _ in 0..channel.oversampling {
+        for number in 1..=channel.oversampling {
             phase.clear();
             phase.resize(period, SILENT);
             let (below, above) = band.split_at_mut(positive.len());
             fold(below, negative(turns.len()), turns, phase);
             fold(above, positive.clone(), turns, phase);
-            fft::inverse(phase);
+            self.bank.inverse.apply(phase);
             for sample in bytemuck::cast_slice_mut::<_, f32>(phase) {
                 *sample = if *sample > 0.0 { *sample } else { 0.0 };
             }
-            fft::forward(phase);
+            // If the whole band is kept, the last phase need not be transformed and back.
+            let direct = whole && number == channel.oversampling;
+            if !direct {
+                self.bank.forward.apply(phase);
+            }
+            let share = f32::from(!direct);
             for (bins, turns) in [(0..locked, turns), (period + 1 - locked..period, &turns[turns.len() + 1 - locked..])] {
                 for ((sum, bin), turn) in smoothed[bins.clone()].iter_mut().zip(&phase[bins]).zip(turns) {
-                    *sum = *sum * turn + bin;
+                    *sum = *sum * turn + bin * share;
                 }
             }
+        }
+        if whole {
+            // This cancels the last phase's bin at the limit itself.
+            let (lots, mut sums) = (phase.as_chunks::<16>().0, [SILENT; 16]);
+            lots.iter().for_each(|lot| (0..16).for_each(|lane| sums[lane] += lot[lane]));
+            smoothed[locked] = sums.chunks(2).map(|pair| pair[1] - pair[0]).sum();
+        }
+        self.bank.inverse.apply(smoothed);
+        if whole {
+            smoothed.iter_mut().zip(phase).for_each(|(sum, sample)| *sum += *sample * period as f32);
         }
     }
 }

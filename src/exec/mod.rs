@@ -6,6 +6,7 @@ mod panel;
 mod progress;
 mod render;
 mod roster;
+mod store;
 mod train;
 
 pub use cache::{Cache, write_atomically};

@@ -3,22 +3,19 @@
 //! A step is asked for a window of time, and asks its inputs only for what that window needs.
 //! So 150 ms of a long recording in a room costs no more than 150 ms and the room's tail.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 
 use rand::RngExt;
 
+use super::store::Store;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::key::Key;
 use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_RESPONSES};
-use crate::plan::{Signal, Step};
+use crate::plan::{Signal, Step, Training};
 use crate::signal::delay::Delay;
 use crate::signal::recording::BLOCK;
 use crate::signal::{self, Audio, Frame, RATE, SILENT, amplitude, diotic, energy, fft, samples, synth};
-
-type Shared = Arc<Vec<Frame>>;
 
 /// Renders signals, keeping room responses and pooled sounds while its memory lasts.
 pub struct Renderer {
@@ -27,41 +24,21 @@ pub struct Renderer {
     pooled: Store,
 }
 
-struct Store(Mutex<Kept>);
-
-struct Kept {
-    frames: HashMap<Digest, Shared>,
-    spare_bytes: usize,
-}
-
-impl Store {
-    fn new(bytes: usize) -> Self {
-        Self(Mutex::new(Kept { frames: HashMap::new(), spare_bytes: bytes }))
-    }
-
-    /// Two threads may both make the same thing; waiting instead could deadlock rayon.
-    fn keep(&self, digest: Digest, make: impl FnOnce() -> Result<Vec<Frame>>) -> Result<Shared> {
-        let lock = || self.0.lock().expect("nothing panics under this lock");
-        if let Some(frames) = lock().frames.get(&digest) {
-            return Ok(frames.clone());
-        }
-        let frames = Arc::new(make()?);
-        let mut kept = lock();
-        if let Some(spare) = kept.spare_bytes.checked_sub(size_of_val(&frames[..])) {
-            kept.spare_bytes = spare;
-            kept.frames.insert(digest, frames.clone());
-        }
-        Ok(frames)
-    }
-}
-
 impl Default for Renderer {
     fn default() -> Self {
-        Self { responses: Store::new(KEPT_RESPONSES), pooled: Store::new(KEPT_BACKGROUNDS) }
+        Self { responses: Store::new(KEPT_RESPONSES, usize::MAX), pooled: Store::new(KEPT_BACKGROUNDS, usize::MAX) }
     }
 }
 
 impl Renderer {
+    /// One that keeps no more than the part of each pool that is in use.
+    pub fn for_training(Training { responses, backgrounds, .. }: &Training) -> Self {
+        Self {
+            responses: Store::new(KEPT_RESPONSES, responses.kept()),
+            pooled: Store::new(KEPT_BACKGROUNDS, backgrounds.kept()),
+        }
+    }
+
     pub fn audio(&self, signal: &Signal, window: Range<i64>) -> Result<Audio> {
         let frames = self.render(signal, window)?;
         ensure!(

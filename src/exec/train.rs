@@ -40,7 +40,7 @@ pub fn train<E: From<Error> + Send>(
         .with_position((first * schedule.batch) as u64);
     bar.reset_eta();
 
-    let renderer = Renderer::default();
+    let renderer = Renderer::for_training(&listener.training);
     let render = |step: usize| {
         let heard = try_map(step * schedule.batch..(step + 1) * schedule.batch, |index| {
             let Example { audio, truth } = example(index)?;

@@ -17,7 +17,7 @@ pub struct Device {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Layers {
-    /// The CPU's. If `narrow`, forward products are of 16-bit integers.
+    /// The CPU's. If `narrow`, most products are of 16-bit integers.
     Fused { narrow: bool },
     /// burn's. If `half`, convolutions learn in bfloat16.
     #[cfg_attr(not(any(test, feature = "graphics")), expect(dead_code))]

@@ -6,18 +6,28 @@ use std::collections::{BTreeMap, HashSet};
 use super::world::BACKGROUND_SLACK;
 use super::{Listener, Signal, Step};
 use crate::digest::Digest;
+use crate::listener::Attention;
 use crate::signal::{Frame, RATE};
 
 /// Seconds for each image source, and for the rest of a room response.
-const IMAGE: f64 = 0.12e-6;
-const RESPONSE: f64 = 0.8e-3;
+const IMAGE: f64 = 0.085e-6;
+const RESPONSE: f64 = 0.4e-3;
 /// Seconds for each second of sound that is convolved, and for each in one channel of the ear.
-const CONVOLUTION: f64 = 0.8e-3;
-const CHANNEL: f64 = 0.2e-3;
-/// Floating-point operations per second.
-const NETWORK: f64 = 130e9;
-/// Seconds to update one weight.
-const UPDATE: f64 = 40e-9;
+const CONVOLUTION: f64 = 0.6e-3;
+const CHANNEL: f64 = 0.11e-3;
+/// Seconds to evaluate one trial, each time that a run needs it, and to record one answer.
+const TRIAL: f64 = 30e-6;
+const ANSWER: f64 = 4e-6;
+/// Floating-point operations per second: forwards, and backwards.
+const HEARING: f64 = 380e9;
+const LEARNING: f64 = 190e9;
+/// Seconds for each number that a layer gives in training, beside its products.
+const ACTIVITY: f64 = 2e-9;
+/// Seconds to update one weight, and to load one.
+const UPDATE: f64 = 20e-9;
+const LOADING: f64 = 8e-9;
+/// Seconds that any job takes.
+const START: f64 = 0.1;
 
 /// Bytes of room responses, and of pooled backgrounds, that the renderer keeps.
 pub const KEPT_RESPONSES: usize = 256 << 20;
@@ -49,7 +59,7 @@ impl Workload {
             self.convolution_seconds += CONVOLUTION * (seconds.min(signal.duration()) + tail);
             // Past this many, each is taken to be new, so that planning needs bounded memory.
             if self.responses.len() > 100_000 || self.responses.insert(Digest::of(placement)) {
-                self.response_seconds += RESPONSE + IMAGE * placement.room().images();
+                self.response_seconds += RESPONSE + IMAGE * placement.room().effort();
                 self.response_bytes += (placement.length() * size_of::<Frame>()) as f64;
             }
         }
@@ -77,48 +87,68 @@ fn threads() -> f64 {
     rayon::current_num_threads() as f64
 }
 
-fn operations(listener: &Listener, seconds: f64) -> f64 {
-    listener.architecture.sizes(seconds).iter().map(|size| size.operations).sum()
+/// What one network does with one sound.
+struct Pass {
+    operations: f64,
+    /// Numbers in the cochleagram, in all the layers' outputs, and in the largest of those.
+    heard: f64,
+    activity: f64,
+    largest: f64,
 }
 
-/// Bytes that one second of sound takes on its way through the ear and a network.
-fn activity(listener: &Listener) -> f64 {
-    listener.architecture.ear.channels as f64 * 0.3e6
+impl Pass {
+    fn of(listener: &Listener, seconds: f64) -> Self {
+        let sizes = listener.architecture.sizes(seconds);
+        let maps = sizes.iter().map(|size| size.map.iter().product::<usize>() as f64);
+        Self {
+            operations: sizes.iter().map(|size| size.operations).sum(),
+            heard: (2 * listener.architecture.ear.channels * crate::ear::nerve_samples(seconds)) as f64,
+            activity: maps.clone().sum(),
+            largest: maps.fold(0.0, f64::max),
+        }
+    }
 }
 
-/// Of hearing stimuli that last `total` seconds, the longest of them `longest`, and giving `answers`.
-pub fn hearing(
-    workload: &Workload,
-    listeners: &[&Listener],
-    total: f64,
-    longest: f64,
-    answers: usize,
-) -> Cost {
-    let ear = listeners.first().map_or(0.0, |listener| CHANNEL * listener.architecture.ear.channels as f64);
-    let networks: f64 = listeners
-        .iter()
-        .map(|listener| listener.members as f64 * operations(listener, 1.0) / NETWORK)
-        .sum();
-    let weights: f64 = listeners
-        .iter()
-        .map(|listener| 4.0 * (listener.members * listener.architecture.weights()) as f64)
-        .sum();
-    let in_flight =
-        threads() * longest * listeners.iter().map(|listener| activity(listener)).fold(0.0, f64::max);
+/// The size of an experiment.
+pub struct Trials {
+    pub count: usize,
+    /// The distinct ones, how long they last in all, and the longest.
+    pub stimuli: usize,
+    pub seconds: f64,
+    pub longest: f64,
+    /// The share of their maps that are not in the cache.
+    pub fresh: f64,
+}
+
+pub fn hearing(workload: &Workload, listeners: &[&Listener], trials: &Trials) -> Cost {
+    let (mut ear, mut networks, mut weights, mut in_flight) = (0.0f64, 0.0, 0.0, 0.0f64);
+    for listener in listeners {
+        let (usual, company) = match listener.architecture.attention() {
+            Attention::AtLeast(_) => (trials.seconds / trials.stimuli.max(1) as f64, 1.0),
+            Attention::Exactly(only) => (only, 16.0),
+        };
+        let (members, longest) = (listener.members as f64, Pass::of(listener, trials.longest.max(usual)));
+        ear = ear.max(usual * CHANNEL * listener.architecture.ear.channels as f64);
+        networks += members * Pass::of(listener, usual).operations / HEARING;
+        weights += members * listener.architecture.weights() as f64;
+        in_flight = in_flight.max(4.0 * (2.0 * company * longest.heard + 3.0 * longest.largest));
+    }
+    let answers = (trials.count * listeners.iter().map(|listener| listener.members).sum::<usize>()) as f64;
+    let hearing = trials.fresh * (workload.seconds() + trials.stimuli as f64 * (ear + networks));
     Cost {
-        seconds: (workload.seconds() + total * (ear + networks)) / threads(),
+        seconds: START + LOADING * weights + (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
         bytes: BASE
-            + weights
-            + in_flight
+            + 7.0 * weights
+            + threads() * in_flight
             + workload.response_bytes.min(KEPT_RESPONSES as f64)
-            + 100.0 * answers as f64,
+            + 100.0 * answers,
     }
 }
 
 /// Of training `members` of a listener, judged from a few of its examples.
 pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost {
-    let (training, architecture) = (&listener.training, &listener.architecture);
-    let (examples, heard) = (training.schedule.examples as f64, training.duration + 2.0 * crate::ear::MARGIN);
+    let (training, architecture, members) = (&listener.training, &listener.architecture, members as f64);
+    let (schedule, heard) = (training.schedule, training.duration + 2.0 * crate::ear::MARGIN);
     let (mut sources, mut backgrounds) = (Workload::default(), Workload::default());
     for sample in samples {
         sources.add(sample, heard);
@@ -128,23 +158,24 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
             }
         });
     }
-    let each = |total: f64| total / samples.len().max(1) as f64;
-    let pooled = examples.min(training.responses as f64) * each(sources.response_bytes);
-    let reused = (KEPT_RESPONSES as f64 / pooled.max(1.0)).min(1.0)
-        * (1.0 - training.responses as f64 / examples).max(0.0);
-    let rendering = examples * each(sources.convolution_seconds + (1.0 - reused) * sources.response_seconds)
-        + examples.min(training.backgrounds as f64) * each(backgrounds.seconds());
-    let ear = examples * heard * CHANNEL * architecture.ear.channels as f64;
-    let weights = architecture.weights() as f64;
-    let learning = examples * 3.0 * operations(listener, training.duration) / NETWORK
-        + training.schedule.steps() as f64 * weights * UPDATE;
-    let batch = training.schedule.batch as f64 * heard * activity(listener);
+    let (examples, each) = (schedule.steps() * schedule.batch, |total: f64| total / samples.len().max(1) as f64);
+    let per_response = |total: f64| total / sources.responses().max(1) as f64;
+    let rendering = examples as f64 * (each(sources.convolution_seconds) + heard * CHANNEL * architecture.ear.channels as f64)
+        + training.responses.rendered(examples) * per_response(sources.response_seconds)
+        + training.backgrounds.rendered(examples) * each(backgrounds.seconds());
+
+    let (pass, weights) = (Pass::of(listener, training.duration), architecture.weights() as f64);
+    let forwards = if schedule.gradient_checkpointing { 2.0 } else { 1.0 };
+    let learning = examples as f64 * (pass.operations * (forwards / HEARING + 1.2 / LEARNING) + pass.activity * ACTIVITY)
+        + schedule.steps() as f64 * weights * UPDATE;
+    let stored = if schedule.gradient_checkpointing { 5.0 * pass.largest } else { 2.0 * (pass.activity + pass.largest) };
     let background_bytes = (heard + BACKGROUND_SLACK) * f64::from(RATE) * size_of::<Frame>() as f64;
-    let kept = pooled.min(KEPT_RESPONSES as f64)
-        + (training.backgrounds as f64 * background_bytes).min(KEPT_BACKGROUNDS as f64);
+    let kept = (training.responses.kept() as f64 * per_response(sources.response_bytes)).min(KEPT_RESPONSES as f64)
+        + (training.backgrounds.kept() as f64 * background_bytes).min(KEPT_BACKGROUNDS as f64);
+    let batch = 4.0 * schedule.batch as f64 * (2.0 * pass.heard + members.min(threads() + 1.0) * (pass.heard + stored));
     Cost {
-        seconds: (rendering + ear + members as f64 * learning) / threads(),
-        bytes: BASE + kept + batch * (1.0 + threads().min(members as f64)) + members as f64 * 16.0 * weights,
+        seconds: START + members * LOADING * weights + (rendering + members * learning) / threads(),
+        bytes: 2.0 * BASE + kept + batch + weights * (8.0 * members + 20.0 * members.min(threads())),
     }
 }
 
@@ -154,6 +185,7 @@ pub fn duration(seconds: f64) -> String {
         ..0.95 => "under 1 s".into(),
         ..90.0 => format!("about {seconds:.0} s"),
         ..5400.0 => format!("about {:.0} min", seconds / 60.0),
-        _ => format!("about {:.1} h", seconds / 3600.0),
+        ..172_800.0 => format!("about {:.1} h", seconds / 3600.0),
+        _ => format!("about {:.0} days", seconds / 86_400.0),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Pool;
 use crate::acoustics::Direction;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
@@ -24,10 +25,10 @@ pub struct Listener {
 pub struct Training {
     pub schedule: Schedule,
     pub seed: u64,
-    /// The size of the pool of rooms with a source's place in each.
-    pub responses: usize,
-    /// The size of the pool of noise scenes.
-    pub backgrounds: usize,
+    /// Of rooms, with a source's place in each.
+    pub responses: Pool,
+    /// Of noise scenes.
+    pub backgrounds: Pool,
     /// Of each example, in seconds.
     pub duration: f64,
 }
@@ -39,10 +40,12 @@ pub struct Setting {
     default: Option<f64>,
     limits: (f64, f64),
     whole: bool,
+    /// The default is at most one for each so many examples.
+    uses: Option<f64>,
 }
 
 const fn count(name: &'static str, default: Option<f64>, limits: (f64, f64)) -> Setting {
-    Setting { name, dimension: Dimension::Plain, default, limits, whole: true }
+    Setting { name, dimension: Dimension::Plain, default, limits, whole: true, uses: None }
 }
 
 pub const TRAINING_SETTINGS: [Setting; 8] = [
@@ -50,26 +53,21 @@ pub const TRAINING_SETTINGS: [Setting; 8] = [
     count("batch", Some(64.0), (2.0, 4096.0)),
     Setting { whole: false, ..count("rate", Some(3e-3), (1e-7, 1.0)) },
     Setting { whole: false, ..count("decay", Some(0.02), (0.0, 1.0)) },
-    Setting {
-        name: "blur",
-        dimension: Dimension::Angle,
-        default: Some(3.0),
-        limits: (0.0, 45.0),
-        whole: false,
-    },
+    Setting { dimension: Dimension::Angle, whole: false, ..count("blur", Some(3.0), (0.0, 45.0)) },
     count("seed", Some(0.0), (0.0, 1e15)),
-    count("responses", Some(100_000.0), (1.0, 1e10)),
-    count("backgrounds", Some(1000.0), (1.0, 1e10)),
+    Setting { uses: Some(2.0), ..count("responses", Some(100_000.0), (1.0, 1e10)) },
+    Setting { uses: Some(100.0), ..count("backgrounds", Some(1000.0), (1.0, 1e10)) },
 ];
 
 /// The one setting that is true or false. It is no part of a recipe, since it changes no weight.
 pub const CHECKPOINTING: &str = "gradient_checkpointing";
 
 impl Setting {
-    /// The given value if it is allowed, or the default.
-    pub fn admit(&self, given: Option<f64>) -> Result<f64> {
+    /// The given value if it is allowed, or the default for so many `examples`.
+    pub fn admit(&self, given: Option<f64>, examples: f64) -> Result<f64> {
+        let most = self.uses.map_or(f64::INFINITY, |uses| (examples / uses).ceil());
         let value = given
-            .or(self.default)
+            .or(self.default.map(|default| default.min(most)))
             .ok_or_else(|| Error::new(format!("training needs its `{}`", self.name)))?;
         let [least, greatest, found] =
             [self.limits.0, self.limits.1, value].map(|number| self.dimension.of(number));
@@ -96,8 +94,8 @@ impl Training {
         Self {
             schedule,
             seed: seed as u64,
-            responses: responses as usize,
-            backgrounds: backgrounds as usize,
+            responses: Pool::responses(responses as usize),
+            backgrounds: Pool::backgrounds(backgrounds as usize),
             duration,
         }
     }

@@ -4,9 +4,11 @@ pub mod cost;
 mod describe;
 mod graph;
 mod listener;
+mod pool;
 mod stimulus;
 pub mod world;
 
 pub use graph::{Signal, Step};
 pub use listener::{CHECKPOINTING, Listener, TRAINING_SETTINGS, Training};
+pub use pool::Pool;
 pub use stimulus::{LONGEST_STIMULUS, Stimulus};

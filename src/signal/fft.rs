@@ -1,9 +1,9 @@
 //! Fourier transforms from one shared planner, and convolution.
 
 use std::cell::RefCell;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use rustfft::{FftDirection, FftPlanner};
+use rustfft::{Fft, FftDirection, FftPlanner};
 
 use super::{Frame, SILENT};
 
@@ -13,21 +13,33 @@ thread_local! {
     static SCRATCH: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
 }
 
+/// A transform of one length. The inverse leaves out the division by that length.
+pub struct Plan(Arc<dyn Fft<f32>>);
+
+impl Plan {
+    /// The forward transform and the inverse.
+    pub fn both(length: usize) -> [Self; 2] {
+        [FftDirection::Forward, FftDirection::Inverse].map(|direction| Self::new(length, direction))
+    }
+
+    fn new(length: usize, direction: FftDirection) -> Self {
+        Self(PLANNER.lock().expect("planning does not panic").plan_fft(length, direction))
+    }
+
+    pub fn apply(&self, data: &mut [Frame]) {
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.resize(scratch.len().max(self.0.get_inplace_scratch_len()), SILENT);
+            self.0.process_with_scratch(data, scratch);
+        });
+    }
+}
+
 pub fn forward(frames: &mut [Frame]) {
-    transform(frames, FftDirection::Forward);
+    Plan::new(frames.len(), FftDirection::Forward).apply(frames);
 }
 
-/// The inverse transform, without the division by the length.
 pub fn inverse(bins: &mut [Frame]) {
-    transform(bins, FftDirection::Inverse);
-}
-
-fn transform(data: &mut [Frame], direction: FftDirection) {
-    let plan = PLANNER.lock().expect("planning does not panic").plan_fft(data.len(), direction);
-    SCRATCH.with_borrow_mut(|scratch| {
-        scratch.resize(scratch.len().max(plan.get_inplace_scratch_len()), SILENT);
-        plan.process_with_scratch(data, scratch);
-    });
+    Plan::new(bins.len(), FftDirection::Inverse).apply(bins);
 }
 
 /// The shortest quick length of at least `least`. There are few of them, so plans are reused.

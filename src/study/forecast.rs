@@ -72,8 +72,8 @@ impl Study<'_> {
             members: listener.members,
             weights: listener.architecture.weights(),
             examples: listener.training.schedule.examples,
-            pooled_responses: listener.training.responses,
-            pooled_backgrounds: listener.training.backgrounds,
+            pooled_responses: listener.training.responses.size,
+            pooled_backgrounds: listener.training.backgrounds.size,
             cost: if untrained.is_empty() {
                 Cost::default()
             } else {
@@ -111,14 +111,14 @@ impl Study<'_> {
         }
         let members: usize = casts.iter().map(|cast| cast.listener.members).sum();
         let maps = members * trials.stimuli.len();
-        let mut cost = cost::hearing(
-            &workload,
-            &casts.iter().map(|cast| &cast.listener).collect::<Vec<_>>(),
-            total,
+        let size = cost::Trials {
+            count: trials.kept.len(),
+            stimuli: trials.stimuli.len(),
+            seconds: total,
             longest,
-            members * trials.kept.len(),
-        );
-        cost.seconds *= (maps - cached_maps) as f64 / maps.max(1) as f64;
+            fresh: (maps - cached_maps) as f64 / maps.max(1) as f64,
+        };
+        let cost = cost::hearing(&workload, &casts.iter().map(|cast| &cast.listener).collect::<Vec<_>>(), &size);
         Ok(HearingJob {
             name: design.name().into(),
             factors: design.grid.axes.iter().map(|axis| (axis.name.to_string(), axis.levels.len())).collect(),

@@ -63,9 +63,11 @@ impl Interpreter<'_> {
         let world: Arc<Template<Value>> = given("world").get()?;
         let mut recipe = Recipe::new();
         let mut settings = [0.0; TRAINING_SETTINGS.len()];
-        for (setting, value) in TRAINING_SETTINGS.iter().zip(&mut settings) {
-            *value = setting.admit(given(setting.name).get()?).map_err(at("training"))?;
-            recipe.insert(format!("training.{}", setting.name), setting.dimension.of(*value).to_string());
+        for (index, setting) in TRAINING_SETTINGS.iter().enumerate() {
+            // The first is the number of examples.
+            let value = setting.admit(given(setting.name).get()?, settings[0]).map_err(at("training"))?;
+            settings[index] = value;
+            recipe.insert(format!("training.{}", setting.name), setting.dimension.of(value).to_string());
         }
         for (index, name) in world.names().enumerate() {
             recipe.insert(format!("training.world.{name}"), walk.field_recipe(&world, index)?);

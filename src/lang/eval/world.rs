@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rand::RngExt;
-
 use super::{Cast, Interpreter, Outcome, Stage, Walk};
 use crate::acoustics::{Ears, Room};
 use crate::ear::MARGIN;
@@ -12,7 +10,7 @@ use crate::key::Key;
 use crate::lang::template::Template;
 use crate::lang::value::Value;
 use crate::plan::world::{Example, Staged, in_background};
-use crate::plan::{LONGEST_STIMULUS, Signal, Step};
+use crate::plan::{LONGEST_STIMULUS, Pool, Signal, Step};
 
 /// The fields that fix a source's room response, and that training draws from a pool.
 const POOLED_FIELDS: [&str; 3] = ["room", "direction", "distance"];
@@ -101,8 +99,8 @@ impl Interpreter<'_> {
     pub fn example(&self, Cast { listener, world, .. }: &Cast, index: usize) -> Outcome<Example> {
         let (training, root) = (&listener.training, Key::new(listener.training.seed).child("training"));
         let key = root.nth(index);
-        let from_pool =
-            |pool: &str, size: usize| root.child(pool).nth(key.child(pool).generator().random_range(0..size));
+        let progress = index as f64 / training.schedule.examples as f64;
+        let from_pool = |name: &str, pool: Pool| root.child(name).nth(pool.draw(progress, key.child(name)));
         let draw = || {
             let duration = training.duration + 2.0 * MARGIN;
             let pooled = world.closure(&POOLED_FIELDS);

@@ -1,4 +1,4 @@
-//! The gradients of a convolution with max-pooling, in single precision.
+//! The gradients of a convolution with max-pooling.
 //!
 //! Work is cut up by shape alone, so no sum depends on the number of threads.
 
@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::forward::{FAINTEST, fill_words};
 use super::geometry::Geometry;
-use crate::compute::{Picked, Product, in_parts, strided, vectorised};
+use crate::compute::{Pair, Picked, Product, Word, in_parts, peak, strided, vectorised};
 
 /// Kernel positions in one product.
 const BLOCK: usize = 192;
@@ -110,22 +111,33 @@ impl Backward<'_> {
         }
     }
 
-    pub fn input_gradient(&self, weights: &[f32]) -> Vec<f32> {
+    /// Its products are of integers if `narrow` and the filters pair up.
+    pub fn input_gradient(&self, weights: &[f32], narrow: bool) -> Vec<f32> {
+        if narrow && self.geometry.filters().is_multiple_of(2) { self.spread::<Pair>(weights) } else { self.spread::<f32>(weights) }
+    }
+
+    fn spread<W: Word>(&self, weights: &[f32]) -> Vec<f32> {
         let (geometry, patch, filters) = (self.geometry, self.geometry.patch(), self.geometry.filters());
         let ((length, sounding), cells) = (geometry.example(), geometry.example_cells());
-        let (transposed, line) = (transpose(weights, filters), patch.len() / geometry.window.kernel[0]);
-        let (filter_steps, filter_rows) = (strided(filters, 1), strided(filters, patch.len()));
-        let slope_rows = strided(BLOCK + geometry.members.len(), filters);
-        let examples = (BLOCK / 4).div_ceil(cells);
+        let (weight_scale, steps) = (Pair::RIGHT / (peak(weights) + FAINTEST), filters / W::NUMBERS);
+        let fill = |row: usize, words: &mut [W]| fill_words(&weights[row * filters..][..filters], weight_scale, words);
+        let transposed = transpose(&in_parts(patch.len() * steps, steps, fill).0, steps);
+        let (filter_steps, filter_rows) = (strided(steps, 1), strided(steps, patch.len()));
+        let slope_rows = strided(BLOCK + geometry.members.len(), steps);
+        let (examples, line) = ((BLOCK / 4).div_ceil(cells), patch.len() / geometry.window.kernel[0]);
         let (padded, _) = in_parts(geometry.input[0] * length, examples * length, |index, out: &mut [f32]| {
-            let first = index * examples;
-            for block in self.blocks(first * cells..(first + out.len() / length) * cells, BLOCK) {
+            let (first, mut words) = (index * examples, Vec::new());
+            let cells = first * cells..(first + out.len() / length) * cells;
+            let scale = Pair::LEFT / (peak(&self.slope[cells.start * filters..cells.end * filters]) + FAINTEST);
+            for block in self.blocks(cells, BLOCK) {
                 let (slope, mut corners) = (self.unpool(block.clone()), geometry.corners(block));
                 corners.iter_mut().for_each(|corner| *corner -= first * length);
+                words.resize(slope.len() / W::NUMBERS, W::zeroed());
+                fill_words(&slope, scale, &mut words);
                 // Each line of the kernel lies in one piece in the input.
                 for start in (0..patch.len()).step_by(line) {
                     Product {
-                        left: &slope,
+                        left: &words,
                         left_rows: &slope_rows[..corners.len()],
                         left_steps: &filter_steps,
                         right: &transposed[start..],
@@ -135,6 +147,11 @@ impl Backward<'_> {
                     .add_to(&mut out[patch[start]..], &corners);
                 }
             }
+            let unit = scale.recip() / weight_scale;
+            vectorised(
+                #[inline(always)]
+                || out.iter_mut().for_each(|value| *value *= unit),
+            );
         });
         if length == sounding.len() {
             return padded;
@@ -144,10 +161,10 @@ impl Backward<'_> {
     }
 }
 
-fn transpose(matrix: &[f32], columns: usize) -> Vec<f32> {
+fn transpose<W: Word>(matrix: &[W], columns: usize) -> Vec<W> {
     const STRIP: usize = 16;
     let rows = matrix.len() / columns;
-    let fill = |strip: usize, out: &mut [f32]| {
+    let fill = |strip: usize, out: &mut [W]| {
         vectorised(
             #[inline(always)]
             || {

@@ -16,7 +16,7 @@ const BLOCK: usize = 192;
 const PANEL: usize = 4 * LANES;
 
 /// A smaller peak counts as this, so that every scale is finite.
-const FAINTEST: f32 = 1e-15;
+pub(super) const FAINTEST: f32 = 1e-15;
 
 thread_local! {
     /// One block's products, before they are pooled.
@@ -169,20 +169,24 @@ impl<W: Word> Panels<W> {
     }
 }
 
+pub(super) fn fill_words<W: Word>(numbers: &[f32], scale: f32, words: &mut [W]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (word, numbers) in words.iter_mut().zip(numbers.chunks_exact(W::NUMBERS)) {
+                *word = W::holding(numbers[0] * scale, numbers[W::NUMBERS - 1] * scale);
+            }
+        },
+    );
+}
+
 /// The padded input, and what one unit of each example stands for.
 fn as_words<W: Word>(input: &[f32], geometry: &Geometry) -> (Vec<W>, Vec<f32>) {
     let (length, sounding) = geometry.example();
     in_parts(geometry.input[0] * length, length, |index, words: &mut [W]| {
         let example = &input[index * sounding.len() * W::NUMBERS..][..sounding.len() * W::NUMBERS];
         let scale = Pair::LEFT / (peak(example) + FAINTEST);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (word, numbers) in words[sounding.clone()].iter_mut().zip(example.chunks_exact(W::NUMBERS)) {
-                    *word = W::holding(numbers[0] * scale, numbers[W::NUMBERS - 1] * scale);
-                }
-            },
-        );
+        fill_words(example, scale, &mut words[sounding.clone()]);
         scale.recip()
     })
 }

@@ -8,6 +8,7 @@ mod forward;
 mod geometry;
 mod norm;
 mod operations;
+mod spectral;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use super::stage::{Normaliser, Window};
 use forward::Filters;
 use norm::Norm;
 use operations::Fused;
+use spectral::Spectral;
 
 type Cpu = FloatTensor<Flex>;
 
@@ -51,7 +53,7 @@ impl Dense {
 }
 
 /// Convolves `[batch, height, width, depth]` with `[kernel height × width × depth, filters]`, and
-/// max-pools the result. If `narrow`, the forward products are of 16-bit integers.
+/// max-pools the result. If `narrow`, it and its input's gradient are products of 16-bit integers.
 pub(super) fn conv(input: Tensor<4>, weights: Tensor<2>, window: Window, narrow: bool) -> Tensor<4> {
     Tensor::from_dispatch(Dispatch::conv_pool(input.into_dispatch(), weights.into_dispatch(), window, narrow))
 }
@@ -74,22 +76,36 @@ pub(super) fn normalise(input: Tensor<4>, normaliser: Normaliser<Tensor<2>>) -> 
 
 /// A trained layer, laid out once for all that it will hear.
 pub(super) struct Ready {
-    filters: Filters,
+    method: Method,
     norm: Option<Norm>,
+}
+
+enum Method {
+    Direct(Filters),
+    Spectral(Spectral),
 }
 
 impl Ready {
     pub fn new(weights: &Tensor<2>, window: Window, normaliser: Option<Normaliser<Tensor<2>>>, narrow: bool) -> Self {
         let weights = Dense::of(weights);
-        Self {
-            filters: Filters::new(weights.values(), weights.filters(), window, narrow),
-            norm: normaliser.as_ref().map(norm),
-        }
+        let (values, filters) = (weights.values(), weights.filters());
+        let method = match Spectral::new(values, filters, window, if narrow { 2.0 } else { 1.0 }) {
+            Some(spectral) => Method::Spectral(spectral),
+            None => Method::Direct(Filters::new(values, filters, window, narrow)),
+        };
+        Self { method, norm: normaliser.as_ref().map(norm) }
     }
 
     pub fn apply(&self, input: Tensor<4>) -> Tensor<4> {
         let finish = |cells: &mut [f32]| self.norm.iter().for_each(|norm| norm.apply(cells));
-        let output = self.filters.convolve(Dense::of(&input).values(), input.dims(), false, &finish);
-        Tensor::from_primitive::<Flex>(Cpu::from_data(TensorData::new(output.values, output.shape)))
+        let (shape, input) = (input.dims(), Dense::of(&input));
+        let (values, shape) = match &self.method {
+            Method::Spectral(spectral) => spectral.convolve(input.values(), shape, &finish),
+            Method::Direct(filters) => {
+                let pooled = filters.convolve(input.values(), shape, false, &finish);
+                (pooled.values, pooled.shape)
+            }
+        };
+        Tensor::from_primitive::<Flex>(Cpu::from_data(TensorData::new(values, shape)))
     }
 }

@@ -35,6 +35,7 @@ struct ConvState {
     input: Dense,
     weights: Dense,
     window: Window,
+    narrow: bool,
     winners: Arc<Vec<u8>>,
 }
 
@@ -43,7 +44,7 @@ fn convolve(input: &Cpu, weights: &Cpu, window: Window, narrow: bool, learning: 
     let filters = Filters::new(weights.values(), weights.filters(), window, narrow);
     let pooled = filters.convolve(input.values(), input.0.shape().dims(), learning, &|_| {});
     let output = Cpu::from_data(TensorData::new(pooled.values, pooled.shape));
-    (ConvState { input, weights, window, winners: pooled.winners.into() }, output)
+    (ConvState { input, weights, window, narrow, winners: pooled.winners.into() }, output)
 }
 
 impl Fused for Flex {
@@ -64,7 +65,7 @@ impl Backward<Flex, 2> for ConvBackward {
     type State = ConvState;
 
     fn backward(self, ops: Ops<ConvState, 2>, grads: &mut Gradients, _: &mut Checkpointer) {
-        let ConvState { input, weights, window, winners } = ops.state;
+        let ConvState { input, weights, window, narrow, winners } = ops.state;
         let slope = Dense::new(&grads.consume::<Flex>(&ops.node));
         let geometry = Geometry::new(input.0.shape().dims(), weights.filters(), window);
         let backward = backward::Backward { geometry: &geometry, slope: slope.values(), winners: &winners };
@@ -74,7 +75,7 @@ impl Backward<Flex, 2> for ConvBackward {
         if let Some(node) = &ops.parents[0] {
             // Freed first, so that its gradient can take its place.
             let shape = { input }.0.shape();
-            let gradient = backward.input_gradient(weights.values());
+            let gradient = backward.input_gradient(weights.values(), narrow);
             grads.register::<Flex>(node.id, Cpu::from_data(TensorData::new(gradient, shape)));
         }
     }

@@ -59,12 +59,20 @@ fn outputs_and_gradients_match_the_stock_layers() {
 #[test]
 fn narrow_products_are_within_a_thousandth_and_bfloat16_within_a_fiftieth() {
     for (shape, weights, window) in cases() {
-        let input = random("input", shape);
-        let exact = stock::conv(input.clone(), weights.clone(), window, false);
+        // Without a pool, no winner can change.
+        let window = Window { pool: [1, 1], ..window };
+        let results = |layer: fn(Tensor<4>, Tensor<2>, Window, bool) -> Tensor<4>, rounded: bool| {
+            let input = random("input", shape).autodiff().require_grad();
+            let output = layer(input.clone(), weights.clone(), window, rounded);
+            let gradients = (output.clone() * random("slope", output.dims())).sum().backward();
+            [output.without_autodiff(), input.grad(&gradients).unwrap()]
+        };
         let norm = |tensor: Tensor<4>| values(&tensor.square().sum().sqrt())[0];
-        let error = |rounded: Tensor<4>| norm(rounded - exact.clone()) / norm(exact.clone());
-        assert!(error(conv(input.clone(), weights.clone(), window, true)) < 1e-3, "{window:?}");
-        assert!(error(stock::conv(input, weights, window, true)) < 0.02, "{window:?}");
+        for (rounded, bound) in [(results(conv, true), 1e-3), (results(stock::conv, true), 0.02)] {
+            for (rounded, exact) in rounded.into_iter().zip(results(stock::conv, false)) {
+                assert!(norm(rounded - exact.clone()) < bound * norm(exact), "{window:?}");
+            }
+        }
     }
 }
 
@@ -75,5 +83,17 @@ fn an_example_is_heard_alike_in_any_company() {
         let faint = loud.clone().narrow(0, 0, 1) * 1e-4;
         let together = layer.apply(Tensor::cat(vec![loud, faint.clone()], 0));
         assert_eq!(values(&together.narrow(0, shape[0], 1)), values(&layer.apply(faint)));
+    }
+}
+
+#[test]
+fn long_kernels_go_through_spectra_and_match_the_stock_layers() {
+    for (shape, kernel, pool) in [([2, 5, 700, 32], [1, 64], [1, 8]), ([1, 7, 131, 40], [2, 33], [2, 3]), ([2, 40, 32, 32], [3, 32], [1, 1])] {
+        let window = Window { kernel, stride: [1, 1], pool, padded: true };
+        let (input, weights) = (random("input", shape), random("weights", [kernel[0] * kernel[1] * shape[3], 48]));
+        let layer = Ready::new(&weights, window, None, true);
+        assert!(matches!(layer.method, Method::Spectral(_)));
+        let (ours, theirs) = (layer.apply(input.clone()), stock::conv(input, weights, window, false));
+        ours.into_data().assert_approx_eq::<f32>(&theirs.into_data(), Tolerance::rel_abs(1e-3, 1e-3));
     }
 }
