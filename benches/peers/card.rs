@@ -19,7 +19,9 @@ pub fn all(peer: &mut Peer, library: &Library, kind: &str) {
     let card = if kind == "cuda" { Device::cuda() } else { Device::gpu() };
     let card = card.unwrap_or_else(|error| panic!("{error}"));
     println!("locx on {}\n", card.name());
-    println!("| Listener | Differs from the CPU | Examples a second | 1.6 million take | Peer | Ratio | Peer in bf16 | Ratio |");
+    println!(
+        "| Listener | Differs from the CPU | Examples a second | 1.6 million take | Peer | Ratio | Peer in bf16 | Ratio |"
+    );
     println!("|---|---|---|---|---|---|---|---|");
     for name in ["natural", "network_1"].into_iter().filter(|name| wanted(name)) {
         let listener = library.listener(name);

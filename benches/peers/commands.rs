@@ -35,7 +35,11 @@ impl Desk {
         command.args(arguments).current_dir(&self.0).env("LOCX_CACHE", "cache").stdout(Stdio::null());
         seconds(|| {
             let output = command.output().expect("locx should start");
-            assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
+            assert!(
+                matches!(output.status.code(), Some(0 | 1)),
+                "{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
         })
     }
 
@@ -61,7 +65,8 @@ pub fn all(peer: &mut Peer, library: &Library) {
         &in_both_precisions(&training_task(&natural, 3)),
     );
 
-    let (localize, waits) = (format!("`locx localize`, ten members, for each of {FILES} files"), "waiting times");
+    let (localize, waits) =
+        (format!("`locx localize`, ten members, for each of {FILES} files"), "waiting times");
     if !wanted(&localize) && !wanted(waits) {
         return;
     }
@@ -72,8 +77,13 @@ pub fn all(peer: &mut Peer, library: &Library) {
     audio.frames.iter_mut().for_each(|frame| *frame /= 2.0);
     let names: Vec<_> = (0..FILES).map(|index| format!("{index}.wav")).collect();
     names.iter().for_each(|name| drop(desk.write(name, wav(&audio).expect("it does not clip"))));
-    let arguments: Vec<_> = ["localize", "--script", "mine.loc"].into_iter().chain(names.iter().map(String::as_str)).collect();
-    let task = |batch| in_both_precisions(&json!({ "kind": "localize", "architecture": natural.architecture, "members": 10, "batch": batch }));
+    let arguments: Vec<_> =
+        ["localize", "--script", "mine.loc"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    let task = |batch| {
+        in_both_precisions(
+            &json!({ "kind": "localize", "architecture": natural.architecture, "members": 10, "batch": batch }),
+        )
+    };
     peer.compare(&localize, || desk.locx(&arguments) / FILES as f64, [1, 4].map(task).as_flattened());
     if wanted(waits) {
         waiting_times(&desk);
@@ -81,14 +91,19 @@ pub fn all(peer: &mut Peer, library: &Library) {
 }
 
 fn waiting_times(desk: &Desk) {
-    let script = variant("natural", 10, 64) + &include_str!("../../experiments/precedence.loc").replace("natural", "mine");
+    let script = variant("natural", 10, 64)
+        + &include_str!("../../experiments/precedence.loc").replace("natural", "mine");
     desk.write("ten.loc", &script);
     let check = warm_seconds(|| desk.locx(&["check", "ten.loc"]));
     let first = desk.locx(&["run", "ten.loc"]);
     desk.write("ten.loc", script.replace("heard azimuth, towards the lead", "bias"));
     let again = desk.locx(&["run", "ten.loc"]);
     println!("\n| `precedence.loc`, with ten members and `anechoic` | Time |\n|---|---|");
-    for (name, seconds) in [("`locx check`", check), ("`locx run`, with no maps cached", first), ("again, after changing the plot", again)] {
+    for (name, seconds) in [
+        ("`locx check`", check),
+        ("`locx run`, with no maps cached", first),
+        ("again, after changing the plot", again),
+    ] {
         println!("| {name} | {seconds:.2} s |");
     }
 }

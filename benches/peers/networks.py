@@ -50,7 +50,9 @@ def network(architecture: Described, folded: bool) -> nn.Sequential:
             pool = after.get("pool", {"window": [1, 1]})["window"]
             weighing: list[nn.Module] = [
                 nn.ZeroPad2d((0, 0, 0, 1)) if above > below else nn.Identity(),
-                nn.Conv2d(depth, filters, (high, wide), stride, (below, 0), bias=folded or conv["relu_first"]),
+                nn.Conv2d(
+                    depth, filters, (high, wide), stride, (below, 0), bias=folded or conv["relu_first"]
+                ),
                 nn.MaxPool2d(pool) if "pool" in after else nn.Identity(),
             ]
             stages.append(block(weighing, nn.BatchNorm2d(filters), conv["relu_first"], folded))

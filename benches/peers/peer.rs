@@ -60,7 +60,11 @@ impl Peer {
             .expect("Python should start; benches/run installs it");
         let answers = BufReader::new(process.stdout.take().expect("it is piped")).lines();
         let mut peer = Self { process, answers };
-        println!("{} threads; {}\n", rayon::current_num_threads(), peer.answer().as_str().unwrap_or_default());
+        println!(
+            "{} threads; {}\n",
+            rayon::current_num_threads(),
+            peer.answer().as_str().unwrap_or_default()
+        );
         peer
     }
 
@@ -74,7 +78,8 @@ impl Peer {
     }
 
     pub fn ask(&mut self, task: &Value) -> Value {
-        writeln!(self.process.stdin.as_mut().expect("it is piped"), "{task}").expect("the peer should be running");
+        writeln!(self.process.stdin.as_mut().expect("it is piped"), "{task}")
+            .expect("the peer should be running");
         self.answer()
     }
 
@@ -99,7 +104,11 @@ impl Peer {
             }
         }
         let [single, half] = theirs.map(|theirs| {
-            if theirs.is_finite() { format!("{:.2} ms | {:.1}x", theirs * 1e3, theirs / own) } else { "|".into() }
+            if theirs.is_finite() {
+                format!("{:.2} ms | {:.1}x", theirs * 1e3, theirs / own)
+            } else {
+                "|".into()
+            }
         });
         println!("| {name} | {:.2} ms | {single} | {half} |", own * 1e3);
     }

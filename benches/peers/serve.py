@@ -83,18 +83,25 @@ def frozen(architecture: str, dtype: torch.dtype) -> nn.Module:
 
 
 def inference(task: Task) -> Work:
-    model, batch = frozen(json.dumps(task["architecture"]), precision(task)), activity(task).to(precision(task))
+    model, batch = (
+        frozen(json.dumps(task["architecture"]), precision(task)),
+        activity(task).to(precision(task)),
+    )
     return lambda: model(batch).softmax(1)
 
 
 def localize(task: Task) -> Work:
     """One-second sounds, already in memory, through the ear and every member."""
     sound, hear = torch.rand(task["batch"], 2, AUDIO_RATE), cochlea(AUDIO_RATE)
-    models = [network(task["architecture"], folded=True).eval().to(precision(task)) for _ in range(task["members"])]
+    models = [
+        network(task["architecture"], folded=True).eval().to(precision(task)) for _ in range(task["members"])
+    ]
 
     def locate() -> Tensor:
         heard = hear(sound)
-        heard = heard.div_(heard.amax((1, 2, 3), keepdim=True)).to(precision(task), memory_format=torch.channels_last)
+        heard = heard.div_(heard.amax((1, 2, 3), keepdim=True)).to(
+            precision(task), memory_format=torch.channels_last
+        )
         return torch.stack([model(heard).softmax(1) for model in models]).mean(0).argmax(1)
 
     return locate
@@ -102,7 +109,10 @@ def localize(task: Task) -> Work:
 
 def answer(task: Task) -> list[float]:
     """The probabilities that locx's weights give for one cochleagram."""
-    model, heard = network(task["architecture"], folded=False).eval(), torch.from_numpy(np.load(task["heard"]))
+    model, heard = (
+        network(task["architecture"], folded=False).eval(),
+        torch.from_numpy(np.load(task["heard"])),
+    )
     load(model, task["weights"])
     probabilities: list[float] = model(heard[None] / heard.max()).softmax(1)[0].tolist()
     return probabilities

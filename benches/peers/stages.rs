@@ -56,7 +56,8 @@ fn cochleagrams(peer: &mut Peer, ear: Cochlea) {
         let samples = ndarray::Array2::from_shape_fn((2, audio.frames.len()), sample);
         ndarray_npy::write_npy(&sound, &samples).expect("the folder can be written");
         std::fs::write(&expected, npy(&ear.hear(&audio))).expect("the folder can be written");
-        let task = |batch| json!({ "kind": "cochleagram", "sound": sound, "expected": expected, "batch": batch });
+        let task =
+            |batch| json!({ "kind": "cochleagram", "sound": sound, "expected": expected, "batch": batch });
         let hear = || (0..batch).into_par_iter().for_each(|_| drop(std::hint::black_box(ear.hear(&audio))));
         peer.compare(&name, || warm_seconds(hear) / batch as f64, &[1, batch].map(task));
     }
@@ -90,7 +91,8 @@ fn training(peer: &mut Peer, listener: &Listener) {
 
 /// Both sides have the same random weights, and must give the same answer.
 fn inference(peer: &mut Peer, name: &str, listener: &Listener, batches: &[usize]) {
-    let (name, architecture, device) = (format!("inference, 1 s, {name}"), &listener.architecture, Device::cpu());
+    let (name, architecture, device) =
+        (format!("inference, 1 s, {name}"), &listener.architecture, Device::cpu());
     if !wanted(&name) {
         return;
     }
@@ -101,9 +103,11 @@ fn inference(peer: &mut Peer, name: &str, listener: &Listener, batches: &[usize]
     std::fs::write(&weights, bytes).expect("the folder can be written");
     std::fs::write(&heard, npy(&architecture.ear.hear(&noise(1.0)))).expect("the folder can be written");
     let company = network.company(1.0);
-    let batch = Batch::new(&(0..company).map(|_| architecture.ear.receive(&noise(1.0))).collect::<Vec<_>>(), &device);
+    let batch =
+        Batch::new(&(0..company).map(|_| architecture.ear.receive(&noise(1.0))).collect::<Vec<_>>(), &device);
 
-    let answer = peer.ask(&json!({ "kind": "answer", "architecture": architecture, "weights": weights, "heard": heard }));
+    let answer = peer
+        .ask(&json!({ "kind": "answer", "architecture": architecture, "weights": weights, "heard": heard }));
     let theirs: Vec<f32> = serde_json::from_value(answer).expect("it answers with probabilities");
     let error = disagreement(&network.hear(&batch)[..theirs.len()], &theirs);
     assert!(error < 0.002, "{name}: the answers differ by {error}");
@@ -114,7 +118,9 @@ fn inference(peer: &mut Peer, name: &str, listener: &Listener, batches: &[usize]
 
     let task = |&batch: &usize| {
         let samples = nerve_samples(1.0);
-        in_both_precisions(&json!({ "kind": "inference", "architecture": architecture, "batch": batch, "samples": samples }))
+        in_both_precisions(
+            &json!({ "kind": "inference", "architecture": architecture, "batch": batch, "samples": samples }),
+        )
     };
     let lots = 16usize.div_ceil(company);
     let hear = || (0..lots).into_par_iter().for_each(|_| drop(std::hint::black_box(network.hear(&batch))));

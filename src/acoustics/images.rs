@@ -82,7 +82,8 @@ pub(super) fn images<T: Send>(
                     let mut generator = key.nth(slab).generator();
                     for y in &ys {
                         let spare = radius * radius - x.offset * x.offset - y.offset * y.offset;
-                        let (ahead, across) = (cos * x.offset - sin * y.offset, sin * x.offset + cos * y.offset);
+                        let (ahead, across) =
+                            (cos * x.offset - sin * y.offset, sin * x.offset + cos * y.offset);
                         let walls = product(x.gains, y.gains);
                         for z in zs.iter().take_while(|z| z.offset * z.offset <= spare) {
                             let (vector, gains) = ([ahead, across, z.offset], product(walls, z.gains));
@@ -94,10 +95,15 @@ pub(super) fn images<T: Send>(
                                 let stretch = 1.0 + 0.01 * generator.sample::<f64, _>(StandardNormal);
                                 Image::new(distance * stretch, gains, roughly_nearest(vector), true)
                             } else {
-                                Image::new(distance, gains, ears.nearest(vector.map(|part| part / distance)), false)
+                                Image::new(
+                                    distance,
+                                    gains,
+                                    ears.nearest(vector.map(|part| part / distance)),
+                                    false,
+                                )
                             };
                             let quadrant = 2 * u8::from(y.offset > 0.0) + u8::from(z.offset > 0.0);
-add(&mut images, Image { quadrant, ..image });
+                            add(&mut images, Image { quadrant, ..image });
                         }
                     }
                 }

@@ -4,9 +4,9 @@ mod direction;
 mod ears;
 mod images;
 mod response;
+mod room;
 mod sum;
 mod table;
-mod room;
 
 pub use direction::{Direction, Place, fold, wrap};
 pub use ears::Ears;

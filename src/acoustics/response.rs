@@ -84,7 +84,8 @@ fn blend(mut spectra: Vec<Vec<Frame>>) -> Vec<Frame> {
         let share = ((frequency - BANDS[below]) / (BANDS[below + 1] - BANDS[below])) as f32;
         for negative in [false, true].into_iter().take(1 + bin.min(1)) {
             let at = |spectrum: &[Frame]| if negative { spectrum.len() - bin } else { bin };
-            let [lower, upper] = [&spectra[below], spectra.get(below + 1).unwrap_or(&blended)].map(|spectrum| spectrum[at(spectrum)]);
+            let [lower, upper] = [&spectra[below], spectra.get(below + 1).unwrap_or(&blended)]
+                .map(|spectrum| spectrum[at(spectrum)]);
             let place = at(&blended);
             blended[place] = lower * (1.0 - share) + upper * share;
         }

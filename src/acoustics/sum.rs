@@ -37,9 +37,20 @@ fn first_tap(image: &Image) -> usize {
 }
 
 /// For each band, the spectrum over `padded` samples of the images that arrive within `length`.
-pub(super) fn spectra(room: &Room, ears: &Ears, place: Place, length: usize, padded: usize) -> Vec<Vec<Frame>> {
+pub(super) fn spectra(
+    room: &Room,
+    ears: &Ears,
+    place: Place,
+    length: usize,
+    padded: usize,
+) -> Vec<Vec<Frame>> {
     let (sectors, tables) = (file(room, ears, place, length), ears.tables());
-    let sums: Vec<_> = sectors.into_par_iter().with_max_len(1).filter(|sector| !sector.is_empty()).map(|sector| sector.sum(tables, padded)).collect();
+    let sums: Vec<_> = sectors
+        .into_par_iter()
+        .with_max_len(1)
+        .filter(|sector| !sector.is_empty())
+        .map(|sector| sector.sum(tables, padded))
+        .collect();
     let spectrum = |band: usize| {
         let which = usize::from(tables[1].bands.contains(&band));
         let table = &tables[which];
@@ -58,7 +69,8 @@ pub(super) fn spectra(room: &Room, ears: &Ears, place: Place, length: usize, pad
 fn file(room: &Room, ears: &Ears, place: Place, length: usize) -> Vec<Sector> {
     let quadrants = if room.images() < CROWD { 1 } else { 4 };
     let space = (1.1 * room.images()) as usize / (2 * quadrants);
-    let sector = |_| Sector { gains: Vec::with_capacity(space), paths: Vec::with_capacity(space), exact: Vec::new() };
+    let sector =
+        |_| Sector { gains: Vec::with_capacity(space), paths: Vec::with_capacity(space), exact: Vec::new() };
     let halves = images(
         room,
         ears,
@@ -66,7 +78,8 @@ fn file(room: &Room, ears: &Ears, place: Place, length: usize) -> Vec<Sector> {
         || (0..quadrants).map(sector).collect::<Vec<_>>(),
         #[inline(always)]
         |sectors, image| {
-            let (sector, tap) = (&mut sectors[usize::from(image.quadrant) & (quadrants - 1)], first_tap(&image));
+            let (sector, tap) =
+                (&mut sectors[usize::from(image.quadrant) & (quadrants - 1)], first_tap(&image));
             if tap < length && image.jittered {
                 sector.gains.push(image.gains);
                 sector.paths.push(Path { first_tap: tap as u32, direction: image.direction });
@@ -106,7 +119,8 @@ impl Sector {
         let filters: Vec<_> = self.exact.iter().map(|image| delay_filter(image.arrival.fract())).collect();
         tables.each_ref().map(|table| {
             let (left_rows, length): (Vec<_>, _) = (table.bands.clone().collect(), padded / table.spacing);
-            let (mut bands, out_rows) = (vec![SILENT; left_rows.len() * length], strided(left_rows.len(), 2 * length));
+            let (mut bands, out_rows) =
+                (vec![SILENT; left_rows.len() * length], strided(left_rows.len(), 2 * length));
             let mut add = |gains: &[f32], right: &[Frame], rows: &[usize], slot: usize| {
                 let product = Product {
                     left: gains,
@@ -120,7 +134,8 @@ impl Sector {
             };
             let (mut rows, mut delayed) = (Vec::new(), vec![SILENT; table.width]);
             for (slot, images) in slots.clone().enumerate().filter(|(_, images)| !images.is_empty()) {
-                let row = |path: &Path| table.row(path.direction.into(), true, path.first_tap as usize % SLOT);
+                let row =
+                    |path: &Path| table.row(path.direction.into(), true, path.first_tap as usize % SLOT);
                 rows.clear();
                 rows.extend(paths[images.clone()].iter().map(row));
                 add(gains[images].as_flattened(), &table.frames, &rows, slot);
@@ -128,7 +143,9 @@ impl Sector {
             for (image, filter) in self.exact.iter().zip(&filters) {
                 let first = first_tap(image);
                 rows.clear();
-                rows.extend(taps.iter().map(|tap| table.row(image.direction.into(), false, first % SLOT + tap)));
+                rows.extend(
+                    taps.iter().map(|tap| table.row(image.direction.into(), false, first % SLOT + tap)),
+                );
                 let product = Product {
                     left: filter,
                     left_rows: &[0],

@@ -86,7 +86,8 @@ impl Table {
         for (direction, response) in ears.responses.chunks(ears.taps).enumerate() {
             let plain = filtered(response, guard);
             for (kind, response) in [&plain, &filtered(&plain, &delay_filter(0.0))].into_iter().enumerate() {
-                let rows = frames[Self::LEAD + (kind * directions + direction) * spacing * width..].chunks_mut(width);
+                let rows = frames[Self::LEAD + (kind * directions + direction) * spacing * width..]
+                    .chunks_mut(width);
                 for (phase, row) in rows.take(spacing).enumerate() {
                     let skipped = phase.div_ceil(spacing);
                     let kept = response[skipped * spacing - phase..].iter().step_by(spacing);

@@ -93,7 +93,9 @@ pub(super) const ALL: &[Builtin] = &[
         example: "unroll(1 s)",
         parameters: &[needs("duration", TIME).between(0.02, 10.0)],
         returns: LAYER,
-        behaviour: Behaviour::Plain(|call| layer(Layer::Unroll { samples: nerve_samples(call.arguments[0].get()?) })),
+        behaviour: Behaviour::Plain(|call| {
+            layer(Layer::Unroll { samples: nerve_samples(call.arguments[0].get()?) })
+        }),
     },
     Builtin {
         name: "dense",
@@ -102,9 +104,9 @@ pub(super) const ALL: &[Builtin] = &[
         parameters: &[needs("units", PLAIN).counting(1, WIDEST), needs("relu_first", TRUTH).or(NO)],
         returns: LAYER,
         behaviour: Behaviour::Plain(|call| {
- let (units, relu_first) = call.take()?;
- layer(Layer::Dense { units, relu_first })
-}),
+            let (units, relu_first) = call.take()?;
+            layer(Layer::Dense { units, relu_first })
+        }),
     },
     Builtin {
         name: "dropout",

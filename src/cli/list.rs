@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::arguments::{Choices, Listing};
 use super::script::Opened;
-use crate::listener::Device;
 use super::{Refusal, Reply, Status};
 use crate::builtins::GROUPS;
 use crate::lang::value::Value;
+use crate::listener::Device;
 use crate::study::{Study, bundled};
 use crate::syntax::tree::Definition;
 

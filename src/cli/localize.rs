@@ -9,17 +9,18 @@ use serde_json::json;
 use super::arguments::Localize;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
-use crate::listener::Device;
 use crate::error::{Result, ensure};
 use crate::exec::{Location, Panel};
 use crate::lang::USUAL_LISTENER;
+use crate::listener::Device;
 use crate::report::table::aligned;
 use crate::signal::file::{self, Decoded};
 
 pub fn localize(Localize { files, script, choices }: &Localize, device: &Device) -> Result<Reply, Refusal> {
-    let opened = script
-        .as_ref()
-        .map_or_else(|| Ok(Opened::text("", "", choices, device)), |script| Opened::find(script, choices, device))?;
+    let opened = script.as_ref().map_or_else(
+        || Ok(Opened::text("", "", choices, device)),
+        |script| Opened::find(script, choices, device),
+    )?;
     let panel = opened.study(|study| {
         let cast = match study.listeners()?.into_iter().next() {
             Some(cast) => cast,

@@ -26,7 +26,7 @@ impl Opened {
             seed: choices.seed.unwrap_or(0),
             listener: choices.listener.clone(),
             cache: Cache::usual(),
- device: device.clone(),
+            device: device.clone(),
             progress: Progress::Shown,
         };
         Self {

@@ -9,10 +9,10 @@ use super::arguments::{Choices, Test};
 use super::run::claims_status;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
-use crate::listener::Device;
 use crate::error::{Error, Result, ensure};
 use crate::exec::write_atomically;
 use crate::folders::files_in;
+use crate::listener::Device;
 use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
 use crate::study::bundled;
@@ -50,7 +50,11 @@ fn scripts(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// `None` for a module, which has nothing to run.
-fn one(script: &Path, Test { update, choices, .. }: &Test, device: &Device) -> Result<Option<Reply>, Refusal> {
+fn one(
+    script: &Path,
+    Test { update, choices, .. }: &Test,
+    device: &Device,
+) -> Result<Option<Reply>, Refusal> {
     let opened = Opened::find(script, choices, device)?;
     ensure!(!(*update && opened.bundled), "a bundled script's snapshot cannot be updated");
     opened.study(|study| {

@@ -62,7 +62,12 @@ impl WithSimd for Job<'_> {
 impl Job<'_> {
     /// Returns the number of rows that it did.
     #[inline(always)]
-    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize, column: usize) -> usize {
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        first: usize,
+        column: usize,
+    ) -> usize {
         let Picked { left, picks, right, steps, .. } = self.picked;
         let rows = left.len() / steps.len();
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
@@ -71,7 +76,8 @@ impl Job<'_> {
             for row in 0..ROWS {
                 let start = step + column + self.choices[usize::from(picks[row])];
                 // SAFETY: these columns end within `width`, which was checked to fit after any start.
-                let vectors = unsafe { right.as_ptr().add(start).cast::<[S::f32s; VECTORS]>().read_unaligned() };
+                let vectors =
+                    unsafe { right.as_ptr().add(start).cast::<[S::f32s; VECTORS]>().read_unaligned() };
                 for (sum, vector) in sums[row].iter_mut().zip(vectors) {
                     *sum = simd.mul_add_e_f32s(simd.splat_f32s(left[row]), vector, *sum);
                 }

@@ -62,7 +62,7 @@ impl<'a> Job<'a> {
                 let whole = (width - column) / S::F32_LANES;
                 // Six vectors go better as two threes than as a four and a two.
                 let vectors = if whole == 6 { widest.min(3) } else { widest.min(whole) };
- let vectors = if left_rows.len() == 1 && whole >= 8 { 8 } else { vectors };
+                let vectors = if left_rows.len() == 1 && whole >= 8 { 8 } else { vectors };
                 let at = (left_steps, right_steps, column);
                 match vectors {
                     8 => self.pass::<S, 1, 8, false>(simd, arithmetic, at),
@@ -107,7 +107,8 @@ impl<'a> Job<'a> {
                     // SAFETY: the largest row plus the largest step was checked to lie inside `left`.
                     let factor = simd.splat_f32s(unsafe { *starts[row].add(step) });
                     for vector in 0..VECTORS {
-                        sums[row][vector] = arithmetic.multiply_add(factor, vectors[vector], sums[row][vector]);
+                        sums[row][vector] =
+                            arithmetic.multiply_add(factor, vectors[vector], sums[row][vector]);
                     }
                 }
             }
@@ -119,7 +120,10 @@ impl<'a> Job<'a> {
                     if PARTIAL {
                         let out = &mut self.out[start..out_row + width];
                         let before = simd.partial_load_f32s(out);
-                        simd.partial_store_f32s(out, if self.adds { simd.add_f32s(sum, before) } else { sum });
+                        simd.partial_store_f32s(
+                            out,
+                            if self.adds { simd.add_f32s(sum, before) } else { sum },
+                        );
                     } else {
                         // SAFETY: as for `right`.
                         unsafe {

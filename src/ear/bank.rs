@@ -88,8 +88,8 @@ impl Bank {
             period,
             channels: knots(cochlea).windows(3).map(channel).collect(),
             locking_bins,
- forward,
- inverse,
+            forward,
+            inverse,
         }
     }
 }

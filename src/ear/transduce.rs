@@ -45,7 +45,9 @@ impl Spectrum {
         let negative = |length: usize| length + 1 - positive.end..length + 1 - positive.start;
         let gains = &channel.gains[..positive.len()];
         band.clear();
-        band.extend(self.bins[negative(self.bins.len())].iter().zip(gains.iter().rev()).map(|(bin, gain)| bin * gain));
+        band.extend(
+            self.bins[negative(self.bins.len())].iter().zip(gains.iter().rev()).map(|(bin, gain)| bin * gain),
+        );
         band.extend(self.bins[positive.clone()].iter().zip(gains).map(|(bin, gain)| bin * gain));
         let whole = 2 * locked == period && period.is_multiple_of(16);
         smoothed.clear();
@@ -66,7 +68,9 @@ impl Spectrum {
                 self.bank.forward.apply(phase);
             }
             let share = f32::from(!direct);
-            for (bins, turns) in [(0..locked, turns), (period + 1 - locked..period, &turns[turns.len() + 1 - locked..])] {
+            for (bins, turns) in
+                [(0..locked, turns), (period + 1 - locked..period, &turns[turns.len() + 1 - locked..])]
+            {
                 for ((sum, bin), turn) in smoothed[bins.clone()].iter_mut().zip(&phase[bins]).zip(turns) {
                     *sum = *sum * turn + bin * share;
                 }

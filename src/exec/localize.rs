@@ -26,19 +26,23 @@ impl Panel {
     pub fn localize(&self, mut audio: Audio) -> Result<Location> {
         let architecture = &self.members[0].network.architecture;
         // An offset would be heard as a click at each end, and any scale must survive single precision.
-        let total: Complex64 = audio.frames.iter().map(|frame| Complex64::new(frame.re.into(), frame.im.into())).sum();
+        let total: Complex64 =
+            audio.frames.iter().map(|frame| Complex64::new(frame.re.into(), frame.im.into())).sum();
         let (offset, peak) = (total / audio.frames.len() as f64, audio.peak());
         let offset = Frame::new(offset.re as f32, offset.im as f32) / peak;
         audio.frames.iter_mut().for_each(|frame| *frame = *frame / peak - offset);
         ensure!(audio.peak() > 1e-6, "the recording is silent: it holds only a constant offset");
 
-        let (attention, frames) = (architecture.attention(), |seconds: f64| (seconds * f64::from(audio.rate)).round() as usize);
+        let (attention, frames) =
+            (architecture.attention(), |seconds: f64| (seconds * f64::from(audio.rate)).round() as usize);
         let longest = frames(if let Attention::Exactly(only) = attention { only } else { STRETCH });
         let stretch = audio.frames.len().div_ceil(audio.frames.len().div_ceil(longest));
         let members: Vec<_> = (0..self.members.len()).collect();
         let weighted = try_map(audio.frames.chunks(stretch).collect::<Vec<_>>(), |stretch| {
             let length = match attention {
-                Attention::AtLeast(shortest) => (stretch.len() + 2 * frames(SILENCE)).max(frames(shortest) + 1),
+                Attention::AtLeast(shortest) => {
+                    (stretch.len() + 2 * frames(SILENCE)).max(frames(shortest) + 1)
+                }
                 Attention::Exactly(_) => longest,
             };
             let mut padded = Audio { rate: audio.rate, frames: vec![SILENT; length] };
@@ -50,7 +54,10 @@ impl Panel {
         let total: f32 = weighted.iter().map(|(weight, maps)| weight * maps.len() as f32).sum();
         for (weight, maps) in &weighted {
             for map in maps {
-                probabilities.iter_mut().zip(map).for_each(|(sum, probability)| *sum += weight / total * probability);
+                probabilities
+                    .iter_mut()
+                    .zip(map)
+                    .for_each(|(sum, probability)| *sum += weight / total * probability);
             }
         }
         let map = Map { directions: &architecture.head, probabilities: &probabilities };

@@ -81,7 +81,9 @@ impl Panel {
             Ok(maps)
         };
         let outcomes: Vec<Result<_, (usize, Error)>> = sittings.par_iter().with_max_len(1).map(sit).collect();
-        if let Some(first) = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).min_by_key(|error| error.0) {
+        if let Some(first) =
+            outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).min_by_key(|error| error.0)
+        {
             return Err(first.clone());
         }
         for (sitting, heard) in sittings.iter().zip(outcomes.into_iter().flatten()) {
@@ -98,7 +100,8 @@ impl Panel {
     /// Members that have the same ear and window share one rendering and one cochleagram.
     fn sittings(&self, stimuli: &[Stimulus], members: &[usize]) -> Result<Vec<Sitting>, (usize, Error)> {
         let networks = members.iter().map(|&member| (member, &self.members[member].network.architecture));
-        let needs: Vec<_> = networks.map(|(member, network)| (member, network.ear, network.attention())).collect();
+        let needs: Vec<_> =
+            networks.map(|(member, network)| (member, network.ear, network.attention())).collect();
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for (index, stimulus) in stimuli.iter().enumerate() {
             let mut shares = Vec::<(_, Vec<usize>)>::new();
@@ -126,7 +129,11 @@ impl Panel {
         self.device.attempt(|| {
             let batch = Batch::new(sounds, &self.device);
             let hear = |&member: &usize| self.members[member].network.hear(&batch);
-            if self.device.is_cpu() { members.par_iter().map(hear).collect() } else { members.iter().map(hear).collect() }
+            if self.device.is_cpu() {
+                members.par_iter().map(hear).collect()
+            } else {
+                members.iter().map(hear).collect()
+            }
         })
     }
 

@@ -26,7 +26,10 @@ pub struct Renderer {
 
 impl Default for Renderer {
     fn default() -> Self {
-        Self { responses: Store::new(KEPT_RESPONSES, usize::MAX), pooled: Store::new(KEPT_BACKGROUNDS, usize::MAX) }
+        Self {
+            responses: Store::new(KEPT_RESPONSES, usize::MAX),
+            pooled: Store::new(KEPT_BACKGROUNDS, usize::MAX),
+        }
     }
 }
 

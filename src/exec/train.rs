@@ -32,8 +32,9 @@ pub fn train<E: From<Error> + Send>(
     progress: Progress,
 ) -> Result<f32, E> {
     let schedule = listener.training.schedule;
-    let mut trainers: Vec<_> =
-        device.attempt(|| members.iter().map(|&member| resume(listener, member, cache, device, progress)).collect())?;
+    let mut trainers: Vec<_> = device.attempt(|| {
+        members.iter().map(|&member| resume(listener, member, cache, device, progress)).collect()
+    })?;
     let (first, steps) = (trainers.iter().map(|trainer| trainer.step).min().unwrap_or(0), schedule.steps());
     let bar = progress
         .bar(&format!("training {}", listener.name), steps * schedule.batch)
@@ -104,15 +105,14 @@ pub fn train<E: From<Error> + Send>(
 }
 
 /// Takes each member one step, and returns their losses.
-fn teach(
-    pupils: Vec<&mut Trainer>,
-    sounds: &[Spectrum],
-    truths: &[Direction],
-    device: &Device,
-) -> Vec<f32> {
+fn teach(pupils: Vec<&mut Trainer>, sounds: &[Spectrum], truths: &[Direction], device: &Device) -> Vec<f32> {
     let batch = Batch::new(sounds, device);
     let learn = |trainer: &mut Trainer| trainer.learn(&batch, truths);
-    if device.is_cpu() { pupils.into_par_iter().map(learn).collect() } else { pupils.into_iter().map(learn).collect() }
+    if device.is_cpu() {
+        pupils.into_par_iter().map(learn).collect()
+    } else {
+        pupils.into_iter().map(learn).collect()
+    }
 }
 
 fn resume(listener: &Listener, member: usize, cache: &Cache, device: &Device, progress: Progress) -> Trainer {

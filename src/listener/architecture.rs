@@ -174,7 +174,9 @@ impl Architecture {
     }
 
     fn unrolled(&self) -> Option<usize> {
-        self.network.iter().find_map(|layer| if let Layer::Unroll { samples } = layer { Some(*samples) } else { None })
+        self.network
+            .iter()
+            .find_map(|layer| if let Layer::Unroll { samples } = layer { Some(*samples) } else { None })
     }
 
     fn shortest(&self) -> f64 {
@@ -196,13 +198,16 @@ impl Architecture {
         let mut map = [self.ear.channels, self.unrolled().unwrap_or(nerve_samples(seconds))];
         let size = |stage: Stage| {
             map = if stage.ends_time() { [1, 1] } else { stage.window().output(map) };
-            let (Stage::Block { inputs, filters, .. } | Stage::Head { inputs, classes: filters }) = stage else {
+            let (Stage::Block { inputs, filters, .. } | Stage::Head { inputs, classes: filters }) = stage
+            else {
                 return None;
             };
             Some(Size {
                 map: [map[0], map[1], filters],
                 weights: learned(stage.slots(0)),
-                operations: 2.0 * (map[0] * map[1] * stage.window().pooled()) as f64 * (inputs * filters) as f64,
+                operations: 2.0
+                    * (map[0] * map[1] * stage.window().pooled()) as f64
+                    * (inputs * filters) as f64,
             })
         };
         self.stages().into_iter().filter_map(size).collect()

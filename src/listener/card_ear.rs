@@ -28,7 +28,10 @@ struct Complex([Tensor<3>; 2]);
 
 impl Complex {
     fn new(values: &[Frame], shape: [usize; 3], device: &Device) -> Self {
-        Self([|value: &Frame| value.re, |value: &Frame| value.im].map(|part| device.tensor(values.iter().map(part).collect(), shape)))
+        Self(
+            [|value: &Frame| value.re, |value: &Frame| value.im]
+                .map(|part| device.tensor(values.iter().map(part).collect(), shape)),
+        )
     }
 
     fn map(self, change: impl Fn(Tensor<3>) -> Tensor<3>) -> Self {
@@ -64,7 +67,12 @@ impl Transform {
         };
         let lags = outputs.start - (inputs.end - 1)..outputs.end - inputs.start;
         let length = ((lags.end - lags.start) as usize).next_power_of_two().max(4);
-        Self { before: chirp(inputs, 1.0), kernel: chirp(lags, -1.0).spectra(length), after: chirp(outputs, 1.0), length }
+        Self {
+            before: chirp(inputs, 1.0),
+            kernel: chirp(lags, -1.0).spectra(length),
+            after: chirp(outputs, 1.0),
+            length,
+        }
     }
 
     fn apply(&self, input: Complex) -> Complex {
@@ -108,7 +116,9 @@ impl Plan {
     fn shared(sound: &Spectrum, device: &Device) -> Arc<Self> {
         static PLANS: Mutex<Vec<Arc<Plan>>> = Mutex::new(Vec::new());
         let mut plans = PLANS.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let fits = |plan: &&Arc<Self>| Arc::ptr_eq(&plan.bank, &sound.bank) && plan.kept == sound.kept && plan.device == device.burn;
+        let fits = |plan: &&Arc<Self>| {
+            Arc::ptr_eq(&plan.bank, &sound.bank) && plan.kept == sound.kept && plan.device == device.burn
+        };
         if let Some(plan) = plans.iter().find(fits) {
             return plan.clone();
         }
@@ -127,7 +137,8 @@ impl Plan {
                     (row[reach - bin], row[reach + bin]) = (gain, gain);
                 }
             }
-            let (oversampling, samples) = (channels[0].oversampling, (channels[0].oversampling * bank.period) as i64);
+            let (oversampling, samples) =
+                (channels[0].oversampling, (channels[0].oversampling * bank.period) as i64);
             Group {
                 gains: device.tensor(gains, [1, channels.len(), 2 * reach + 1]),
                 reach,
@@ -143,7 +154,12 @@ impl Plan {
             kept: kept.clone(),
             device: device.burn.clone(),
             groups: rates.flat_map(|channels| channels.chunks(at_once)).map(group).collect(),
-            to_nerve: Transform::new(locked.clone(), kept.start as i64..kept.end as i64, bank.period as i64, device),
+            to_nerve: Transform::new(
+                locked.clone(),
+                kept.start as i64..kept.end as i64,
+                bank.period as i64,
+                device,
+            ),
         }
     }
 }
@@ -156,13 +172,15 @@ pub(super) fn transduce(sounds: &[Spectrum], device: &Device) -> Tensor<4> {
     for (row, sound) in bins.chunks_mut(2 * reach + 1).zip(sounds) {
         let (length, scale) = (sound.bins.len(), (sound.bins.len() as f32).recip());
         for bin in 1..reach.min(length.div_ceil(2)) {
-            (row[reach - bin], row[reach + bin]) = (sound.bins[length - bin] * scale, sound.bins[bin] * scale);
+            (row[reach - bin], row[reach + bin]) =
+                (sound.bins[length - bin] * scale, sound.bins[bin] * scale);
         }
     }
     let bins = Complex::new(&bins, [sounds.len(), 1, 2 * reach + 1], device);
 
     let through = |group: &Group| {
-        let at_once = (LARGEST / (group.gains.dims()[1] * group.to_samples.length.max(group.to_bins.length))).max(1);
+        let at_once =
+            (LARGEST / (group.gains.dims()[1] * group.to_samples.length.max(group.to_bins.length))).max(1);
         let lot = |first: usize| {
             let band = bins.clone().map(|part| {
                 let part = part.narrow(0, first, at_once.min(sounds.len() - first));

@@ -66,7 +66,9 @@ impl Device {
         #[cfg(feature = "cuda")]
         {
             let cards = burn::tensor::Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec();
-            let absent = || Error::new("no CUDA device was found").hint("install NVIDIA's driver, or use `--device cpu`");
+            let absent = || {
+                Error::new("no CUDA device was found").hint("install NVIDIA's driver, or use `--device cpu`")
+            };
             return Self::card("cuda", cards.into_iter().next().ok_or_else(absent)?);
         }
         #[cfg_attr(feature = "cuda", expect(unreachable_code))]
@@ -79,7 +81,8 @@ impl Device {
         let usual = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             let file = panic.location().map_or("", |place| place.file());
-            if ["burn-", "cubecl-", "cubek-", "cudarc-", "wgpu-"].iter().any(|library| file.contains(library)) {
+            if ["burn-", "cubecl-", "cubek-", "cudarc-", "wgpu-"].iter().any(|library| file.contains(library))
+            {
                 let cause = panic.payload_as_str().unwrap_or_default();
                 FAULT.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| cause.into());
             } else {

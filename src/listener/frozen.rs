@@ -29,7 +29,8 @@ impl Network {
     pub fn freeze(self) -> Frozen {
         let step = |mut part: Part| match self.device.layers {
             Layers::Fused { narrow } if !part.matrices.is_empty() => {
-                let normaliser = matches!(part.stage, Stage::Block { .. }).then(|| Normaliser::of(&part.matrices));
+                let normaliser =
+                    matches!(part.stage, Stage::Block { .. }).then(|| Normaliser::of(&part.matrices));
                 let ready = Ready::new(&part.matrices[0], part.stage.window(), normaliser, narrow);
                 part.matrices.remove(0);
                 (part, Some(ready))
@@ -71,7 +72,9 @@ impl Frozen {
                     (None, None) => input,
                 };
                 match (stage, matrices.last()) {
-                    (Stage::Block { .. }, _) if ready.is_none() => stock::normalise(output, Normaliser::of(matrices), false).0,
+                    (Stage::Block { .. }, _) if ready.is_none() => {
+                        stock::normalise(output, Normaliser::of(matrices), false).0
+                    }
                     (Stage::Head { .. }, Some(shift)) => output + shift.clone().unsqueeze(),
                     _ => output,
                 }

@@ -25,7 +25,8 @@ impl Lesson<'_> {
     /// The cross-entropy, and what each matrix moves towards: its gradient, or the batch's moments.
     pub fn study(&self) -> (Tensor<1>, Vec<Tensor<2>>) {
         let parts = self.network.parts();
-        let segments: Vec<_> = parts.split_inclusive(|part| self.checkpointing && part.stage.window().pooled() > 1).collect();
+        let segments: Vec<_> =
+            parts.split_inclusive(|part| self.checkpointing && part.stage.window().pooled() > 1).collect();
         let mut inputs = vec![self.batch.0.clone()];
         for (index, segment) in segments[..segments.len() - 1].iter().enumerate() {
             inputs.push(self.forward(segment, inputs[index].clone()).0);
@@ -45,7 +46,8 @@ impl Lesson<'_> {
             if !inputs.is_empty() {
                 slope = input.grad_remove(&mut gradients);
             }
-            let matrices = tracked.iter().flat_map(|part| part.stage.slots(0).into_iter().zip(&part.matrices));
+            let matrices =
+                tracked.iter().flat_map(|part| part.stage.slots(0).into_iter().zip(&part.matrices));
             let own = matrices.map(|(slot, matrix)| match slot.role {
                 Role::Moments => moments.next().expect("each block measured its batch"),
                 _ => matrix.grad_remove(&mut gradients).expect("each matrix bears on the loss"),
@@ -77,7 +79,8 @@ impl Lesson<'_> {
                 }
                 Stage::Dropout { share } => {
                     let (mut generator, shape) = (self.dropout.nth(*index).generator(), input.dims());
-                    let keep = |_| if generator.random_bool(share) { 0.0 } else { (1.0 - share as f32).recip() };
+                    let keep =
+                        |_| if generator.random_bool(share) { 0.0 } else { (1.0 - share as f32).recip() };
                     input * device.tensor((0..shape.iter().product()).map(keep).collect(), shape)
                 }
                 Stage::Head { .. } => conv(input) + matrices[1].clone().unsqueeze(),
@@ -90,6 +93,11 @@ impl Lesson<'_> {
 
 fn track(part: &Part) -> Part {
     let matrices = part.stage.slots(0).into_iter().zip(part.matrices.iter().cloned());
-    let tracked = matrices.map(|(slot, matrix)| if slot.role == Role::Moments { matrix } else { matrix.autodiff().require_grad() });
+    let tracked =
+        matrices.map(
+            |(slot, matrix)| {
+                if slot.role == Role::Moments { matrix } else { matrix.autodiff().require_grad() }
+            },
+        );
     Part { matrices: tracked.collect(), ..*part }
 }

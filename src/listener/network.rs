@@ -30,7 +30,8 @@ pub(super) struct Part {
 impl Network {
     /// A network whose matrices `fill` gives, row by row, from their names and shapes.
     pub fn new(architecture: Arc<Architecture>, device: &Device, fill: impl Fn(&Slot) -> Vec<f32>) -> Self {
-        let matrices = architecture.slots().iter().map(|slot| device.tensor(fill(slot), slot.shape)).collect();
+        let matrices =
+            architecture.slots().iter().map(|slot| device.tensor(fill(slot), slot.shape)).collect();
         Self { matrices, architecture, device: device.clone() }
     }
 

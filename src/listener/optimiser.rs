@@ -30,9 +30,12 @@ fn orthogonal(matrix: Tensor<2>, size: f64) -> Tensor<2> {
     if rows < columns {
         return orthogonal(matrix.transpose(), size).transpose();
     }
-    let (identity, products) = (Tensor::eye(columns, &matrix.device()), matrix.clone().transpose().matmul(matrix.clone()));
+    let (identity, products) =
+        (Tensor::eye(columns, &matrix.device()), matrix.clone().transpose().matmul(matrix.clone()));
     let energy = (products.clone() * identity.clone()).sum().clamp_min(1e-14).unsqueeze::<2>();
-    let factor = |products: &Tensor<2>| products.clone().matmul(products.clone()) * c + products.clone() * b + identity.clone() * a;
+    let factor = |products: &Tensor<2>| {
+        products.clone().matmul(products.clone()) * c + products.clone() * b + identity.clone() * a
+    };
     let mut products = products / energy.clone();
     let mut latest = factor(&products);
     let mut whole = latest.clone() * (energy.sqrt().recip() * size);

@@ -8,7 +8,11 @@ use super::stage::{Stage, Window};
 use super::{fused, stock};
 
 /// Passes activity through a stage. `weigh` applies the stage's matrices, or its dropout.
-pub(super) fn through(stage: Stage, activity: Tensor<4>, weigh: impl FnOnce(Tensor<4>) -> Tensor<4>) -> Tensor<4> {
+pub(super) fn through(
+    stage: Stage,
+    activity: Tensor<4>,
+    weigh: impl FnOnce(Tensor<4>) -> Tensor<4>,
+) -> Tensor<4> {
     let [batch, height, time, filters] = activity.dims();
     let features = height * filters;
     let by_frame = |activity: Tensor<4>| activity.swap_dims(1, 2).reshape([batch, 1, time, features]);
@@ -26,7 +30,13 @@ pub(super) fn through(stage: Stage, activity: Tensor<4>, weigh: impl FnOnce(Tens
 }
 
 impl Device {
-    pub(super) fn conv(&self, input: Tensor<4>, weights: &Tensor<2>, window: Window, learning: bool) -> Tensor<4> {
+    pub(super) fn conv(
+        &self,
+        input: Tensor<4>,
+        weights: &Tensor<2>,
+        window: Window,
+        learning: bool,
+    ) -> Tensor<4> {
         match self.layers {
             Layers::Fused { narrow } => fused::conv(input, weights.clone(), window, narrow),
             Layers::Stock { half } => stock::conv(input, weights.clone(), window, half && learning),

@@ -21,12 +21,17 @@ pub(super) fn conv(input: Tensor<4>, weights: Tensor<2>, window: Window, half: b
         None,
         ConvOptions::new_with_padding(window.stride, [window.padding(), (0, 0)], [1, 1], 1),
     );
-    let pooled = if window.pooled() > 1 { max_pool2d(convolved, MaxPoolOptions::new(window.pool)) } else { convolved };
+    let pooled =
+        if window.pooled() > 1 { max_pool2d(convolved, MaxPoolOptions::new(window.pool)) } else { convolved };
     pooled.permute([0, 2, 3, 1]).cast(FloatDType::F32)
 }
 
 /// Normalises by the running moments, or by the batch's own if `learning`. It returns those that it used.
-pub(super) fn normalise(input: Tensor<4>, normaliser: Normaliser<Tensor<2>>, learning: bool) -> (Tensor<4>, Tensor<2>) {
+pub(super) fn normalise(
+    input: Tensor<4>,
+    normaliser: Normaliser<Tensor<2>>,
+    learning: bool,
+) -> (Tensor<4>, Tensor<2>) {
     let Normaliser { scale, shift, moments, bias } = normaliser;
     let row = |matrix: &Tensor<2>| matrix.clone().unsqueeze::<4>();
     let input = match bias {

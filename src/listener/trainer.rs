@@ -79,7 +79,11 @@ impl Trainer {
     /// Takes one step towards the true directions, and returns the cross-entropy before it.
     pub fn learn(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
         // Inside the pool, this thread takes a share of each layer's work instead of sleeping through it.
-        if self.network.device.is_cpu() { rayon::scope(|_| self.descend(batch, truths)) } else { self.descend(batch, truths) }
+        if self.network.device.is_cpu() {
+            rayon::scope(|_| self.descend(batch, truths))
+        } else {
+            self.descend(batch, truths)
+        }
     }
 
     fn descend(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
@@ -95,10 +99,11 @@ impl Trainer {
         let update =
             Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
         let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
-        let change = |(((matrix, target), slot), averages): (((Tensor<2>, Tensor<2>), Slot), _)| match slot.role {
-            Role::Moments => matrix * (1.0 - momentum) + target * momentum,
-            role => update.apply(role, matrix, target, averages),
-        };
+        let change =
+            |(((matrix, target), slot), averages): (((Tensor<2>, Tensor<2>), Slot), _)| match slot.role {
+                Role::Moments => matrix * (1.0 - momentum) + target * momentum,
+                role => update.apply(role, matrix, target, averages),
+            };
         let matrices = std::mem::take(&mut self.network.matrices).into_iter().zip(targets);
         let all = matrices.zip(self.network.architecture.slots()).zip(&mut self.averages);
         self.network.matrices = if self.network.device.is_cpu() {
@@ -148,7 +153,9 @@ impl Trainer {
         let (archive, step) = Archive::read(checkpoint)?;
         let (mut matrices, mut averages) = (Vec::new(), Vec::new());
         for slot in self.network.architecture.slots() {
-            let average = |index| archive.get(&format!("{}.average{index}", slot.name), slot.shape, &self.network.device);
+            let average = |index| {
+                archive.get(&format!("{}.average{index}", slot.name), slot.shape, &self.network.device)
+            };
             matrices.push(archive.get(&slot.name, slot.shape, &self.network.device)?);
             averages.push((0..optimiser::averages(slot.role)).map(average).collect::<Result<_>>()?);
         }

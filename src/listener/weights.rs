@@ -96,7 +96,8 @@ pub(super) struct Archive<'a>(BTreeMap<String, (Dtype, Vec<usize>, Cow<'a, [u8]>
 
 impl<'a> Archive<'a> {
     pub fn put(&mut self, name: &str, matrix: &Tensor<2>) {
-        let bytes = values(matrix).into_iter().map(f32::to_le_bytes).collect::<Vec<_>>().into_flattened().into();
+        let bytes =
+            values(matrix).into_iter().map(f32::to_le_bytes).collect::<Vec<_>>().into_flattened().into();
         self.0.insert(name.into(), (Dtype::F32, matrix.dims().into(), bytes));
     }
 

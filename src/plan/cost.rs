@@ -123,7 +123,7 @@ pub struct Trials {
 pub fn hearing(workload: &Workload, listeners: &[&Listener], trials: &Trials) -> Cost {
     let (mut ear, mut networks, mut weights, mut in_flight) = (0.0f64, 0.0, 0.0, 0.0f64);
     for listener in listeners {
-        let (usual, company) = match listener.architecture.attention() {
+        let (usual, company) = match listener.attention {
             Attention::AtLeast(_) => (trials.seconds / trials.stimuli.max(1) as f64, 1.0),
             Attention::Exactly(only) => (only, 16.0),
         };
@@ -136,7 +136,9 @@ pub fn hearing(workload: &Workload, listeners: &[&Listener], trials: &Trials) ->
     let answers = (trials.count * listeners.iter().map(|listener| listener.members).sum::<usize>()) as f64;
     let hearing = trials.fresh * (workload.seconds() + trials.stimuli as f64 * (ear + networks));
     Cost {
-        seconds: START + LOADING * weights + (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
+        seconds: START
+            + LOADING * weights
+            + (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
         bytes: BASE
             + 7.0 * weights
             + threads() * in_flight
@@ -158,21 +160,31 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
             }
         });
     }
-    let (examples, each) = (schedule.steps() * schedule.batch, |total: f64| total / samples.len().max(1) as f64);
+    let (examples, each) =
+        (schedule.steps() * schedule.batch, |total: f64| total / samples.len().max(1) as f64);
     let per_response = |total: f64| total / sources.responses().max(1) as f64;
-    let rendering = examples as f64 * (each(sources.convolution_seconds) + heard * CHANNEL * architecture.ear.channels as f64)
+    let rendering = examples as f64
+        * (each(sources.convolution_seconds) + heard * CHANNEL * architecture.ear.channels as f64)
         + training.responses.rendered(examples) * per_response(sources.response_seconds)
         + training.backgrounds.rendered(examples) * each(backgrounds.seconds());
 
     let (pass, weights) = (Pass::of(listener, training.duration), architecture.weights() as f64);
     let forwards = if schedule.gradient_checkpointing { 2.0 } else { 1.0 };
-    let learning = examples as f64 * (pass.operations * (forwards / HEARING + 1.2 / LEARNING) + pass.activity * ACTIVITY)
+    let learning = examples as f64
+        * (pass.operations * (forwards / HEARING + 1.2 / LEARNING) + pass.activity * ACTIVITY)
         + schedule.steps() as f64 * weights * UPDATE;
-    let stored = if schedule.gradient_checkpointing { 5.0 * pass.largest } else { 2.0 * (pass.activity + pass.largest) };
+    let stored = if schedule.gradient_checkpointing {
+        5.0 * pass.largest
+    } else {
+        2.0 * (pass.activity + pass.largest)
+    };
     let background_bytes = (heard + BACKGROUND_SLACK) * f64::from(RATE) * size_of::<Frame>() as f64;
-    let kept = (training.responses.kept() as f64 * per_response(sources.response_bytes)).min(KEPT_RESPONSES as f64)
+    let kept = (training.responses.kept() as f64 * per_response(sources.response_bytes))
+        .min(KEPT_RESPONSES as f64)
         + (training.backgrounds.kept() as f64 * background_bytes).min(KEPT_BACKGROUNDS as f64);
-    let batch = 4.0 * schedule.batch as f64 * (2.0 * pass.heard + members.min(threads() + 1.0) * (pass.heard + stored));
+    let batch = 4.0
+        * schedule.batch as f64
+        * (2.0 * pass.heard + members.min(threads() + 1.0) * (pass.heard + stored));
     Cost {
         seconds: START + members * LOADING * weights + (rendering + members * learning) / threads(),
         bytes: 2.0 * BASE + kept + batch + weights * (8.0 * members + 20.0 * members.min(threads())),

@@ -6,7 +6,7 @@ use super::Pool;
 use crate::acoustics::Direction;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Architecture, Device, Label, Provenance, Recipe, Schedule};
+use crate::listener::{Architecture, Attention, Device, Label, Provenance, Recipe, Schedule};
 use crate::quantity::Dimension;
 
 /// The furthest that a training source may lie from the head's nearest direction, in degrees.
@@ -16,6 +16,8 @@ const WIDEST_GAP: f64 = 15.0;
 pub struct Listener {
     pub name: String,
     pub architecture: Arc<Architecture>,
+    /// Of its architecture, which each trial asks for.
+    pub attention: Attention,
     pub members: usize,
     pub training: Training,
     pub recipe: Recipe,
@@ -90,7 +92,14 @@ impl Training {
         gradient_checkpointing: bool,
         duration: f64,
     ) -> Self {
-        let schedule = Schedule { examples: examples as usize, batch: batch as usize, rate, decay, blur, gradient_checkpointing };
+        let schedule = Schedule {
+            examples: examples as usize,
+            batch: batch as usize,
+            rate,
+            decay,
+            blur,
+            gradient_checkpointing,
+        };
         Self {
             schedule,
             seed: seed as u64,

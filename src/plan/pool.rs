@@ -24,7 +24,8 @@ impl Pool {
 
     /// An entry for an example that lies this share of the way through its training.
     pub fn draw(&self, progress: f64, key: Key) -> usize {
-        ((progress * self.size as f64) as usize + key.generator().random_range(0..self.open.min(self.size))) % self.size
+        ((progress * self.size as f64) as usize + key.generator().random_range(0..self.open.min(self.size)))
+            % self.size
     }
 
     /// How many entries are worth keeping.

@@ -21,7 +21,12 @@ pub struct Stimulus {
 
 impl Stimulus {
     /// How much of a stimulus is heard, for reports.
-    pub const WINDOW: &str = "the whole sound, with 50 ms of silence on each side";
+    pub fn window_in_words(attention: Attention) -> String {
+        match attention {
+            Attention::AtLeast(_) => "the whole sound, with 50 ms of silence on each side".into(),
+            Attention::Exactly(only) => format!("{only} s that hold the whole sound"),
+        }
+    }
 
     pub fn new(signal: Signal) -> Result<Self> {
         let stimulus = Self { signal };
@@ -45,7 +50,9 @@ impl Stimulus {
     pub fn window(&self, attention: Attention) -> Result<Range<i64>> {
         let (usual, sounding) = (self.with_silence(), self.sounding());
         match attention {
-            Attention::AtLeast(shortest) => Ok(usual.start..usual.end.max(usual.start + samples(shortest) + 1)),
+            Attention::AtLeast(shortest) => {
+                Ok(usual.start..usual.end.max(usual.start + samples(shortest) + 1))
+            }
             Attention::Exactly(only) => {
                 ensure!(
                     sounding.end - sounding.start <= samples(only),

@@ -104,7 +104,9 @@ impl Study<'_> {
                     .chunks(BATCH)
                     .map(|batch| batch.iter().map(|stimulus| stimulus.0).collect::<Vec<_>>());
                 cached_maps += batches
-                    .filter(|batch| self.options.cache.has_maps(Panel::entry(weights, &self.options.device, batch)))
+                    .filter(|batch| {
+                        self.options.cache.has_maps(Panel::entry(weights, &self.options.device, batch))
+                    })
                     .map(|batch| batch.len())
                     .sum::<usize>();
             }
@@ -118,7 +120,8 @@ impl Study<'_> {
             longest,
             fresh: (maps - cached_maps) as f64 / maps.max(1) as f64,
         };
-        let cost = cost::hearing(&workload, &casts.iter().map(|cast| &cast.listener).collect::<Vec<_>>(), &size);
+        let cost =
+            cost::hearing(&workload, &casts.iter().map(|cast| &cast.listener).collect::<Vec<_>>(), &size);
         Ok(HearingJob {
             name: design.name().into(),
             factors: design.grid.axes.iter().map(|axis| (axis.name.to_string(), axis.levels.len())).collect(),

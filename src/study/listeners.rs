@@ -81,8 +81,9 @@ impl Study<'_> {
     /// The cost of training this many members. It draws a few examples, and so finds mistakes in the world.
     pub fn training_cost(&self, cast: &Cast, members: usize) -> Result<Cost, Diagnostic> {
         let apart = (cast.listener.training.schedule.examples / SAMPLES).max(1);
-        let samples =
-            try_map(0..SAMPLES, |sample| self.interpreter.example(cast, sample * apart).map(|example| example.audio))?;
+        let samples = try_map(0..SAMPLES, |sample| {
+            self.interpreter.example(cast, sample * apart).map(|example| example.audio)
+        })?;
         let cost = cost::training(&cast.listener, members, &samples);
         crate::error::ensure!(
             cost.bytes <= cost::MOST_BYTES,

@@ -1,5 +1,7 @@
 //! Runs experiments: stimuli stream through the listeners, and only the answers are kept.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Study;
@@ -57,7 +59,8 @@ impl Study<'_> {
     fn conduct(&self, design: &Design, trials: Trials, renderer: &Renderer) -> Result<Outcome, Diagnostic> {
         let listeners: Vec<_> =
             design.listeners.iter().filter(|_| design.asks()).map(|cast| &cast.listener).collect();
-        let (panel, mut answers) = (Panel::load(&listeners, &self.options.cache, &self.options.device)?, Answers::new(design)?);
+        let (panel, mut answers) =
+            (Panel::load(&listeners, &self.options.cache, &self.options.device)?, Answers::new(design)?);
         let bar = self.options.progress.bar(design.name(), trials.kept.len());
         for batch in trials.stimuli.chunks(BATCH).filter(|_| design.asks()) {
             let stimuli: Vec<Stimulus> = try_map(batch, |(_, trials)| self.stimulus(design, trials[0]))?
@@ -90,6 +93,10 @@ impl Study<'_> {
             weights: loaded.digest.to_string(),
             provenance: loaded.provenance.clone(),
         });
+        let windows: BTreeSet<_> = listeners
+            .iter()
+            .map(|listener| format!("window: {}", Stimulus::window_in_words(listener.attention)))
+            .collect();
         let texts = |pick: fn(&Statement) -> Option<&String>| {
             design.experiment.statements.iter().filter_map(pick).cloned().collect()
         };
@@ -103,11 +110,7 @@ impl Study<'_> {
             trials: trials.kept.len(),
             stimuli: trials.stimuli.len(),
             participants: participants.collect(),
-            defaults: trials
-                .defaults
-                .into_iter()
-                .chain(design.asks().then(|| format!("window: {}", Stimulus::WINDOW)))
-                .collect(),
+            defaults: trials.defaults.into_iter().chain(windows).collect(),
             findings: self.interpreter.analyse(design, &trials.kept, answers)?,
         })
     }

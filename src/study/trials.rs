@@ -33,7 +33,14 @@ impl Study<'_> {
         if self.interpreter.skips(design, trial)? {
             return Ok(Trial::Skipped);
         }
-        Ok(self.interpreter.present(design, trial)?.map_or(Trial::Silent, Trial::Plays))
+        let Some(presentation) = self.interpreter.present(design, trial)? else { return Ok(Trial::Silent) };
+        for cast in design.listeners.iter().filter(|_| design.asks()) {
+            presentation
+                .stimulus
+                .window(cast.listener.attention)
+                .map_err(|error| design.in_trial(trial, error))?;
+        }
+        Ok(Trial::Plays(presentation))
     }
 
     /// What a trial plays, if it is not skipped.

@@ -59,6 +59,11 @@ fn exit_codes_tell_a_failed_claim_from_a_wrong_call() {
     shop.locx(&["run", "precedance.loc"]).refused("did you mean `precedence.loc`?");
     shop.locx(&["run", "sides.loc", "--listener", "natrual"]).refused("did you mean `natural`?");
     shop.locx(&["run", "sides.loc", "--device", "abacus"]).refused("cpu");
+    for (device, built) in [("gpu", cfg!(feature = "gpu")), ("cuda", cfg!(feature = "cuda"))] {
+        if !built {
+            shop.locx(&["run", "sides.loc", "--device", device]).refused(&format!("--features {device}"));
+        }
+    }
     shop.write("empty.loc", "").locx(&["run", "empty.loc"]).refused("has no experiment");
     shop.write("binary.loc", [0xff, 0xfe, 0]).locx(&["run", "binary.loc"]).refused("UTF-8");
     let errors = shop

@@ -1,6 +1,8 @@
 //! The integration tests, in one binary so that it is linked once.
 
 mod analysis;
+#[cfg(feature = "gpu")]
+mod card;
 mod commands;
 mod ear;
 mod experiments;
@@ -9,10 +11,12 @@ mod localize;
 mod manual;
 mod mistakes;
 mod properties;
+mod published;
 mod randomness;
 mod reference;
 mod reports;
 mod rooms;
+mod shared_weights;
 mod sounds;
 mod support;
 mod training;

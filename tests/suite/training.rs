@@ -1,9 +1,11 @@
 //! Training: that it learns, resumes and is matched to its definition.
 
+use std::collections::HashSet;
 use std::process::Stdio;
 
 use locx::acoustics::wrap;
-use locx::plan::Step;
+use locx::key::Key;
+use locx::plan::{Pool, Step};
 
 use crate::support::study;
 use crate::workshop::{Workshop, finish};
@@ -34,7 +36,7 @@ experiment sides {
   expect \"it has learned\": mean(heard == source) > 90%
 }";
 
-fn workshop() -> Workshop {
+pub fn workshop() -> Workshop {
     let shop = Workshop::new();
     shop.write("small.loc", SCRIPT);
     shop
@@ -77,6 +79,27 @@ fn weights_do_not_depend_on_threads_or_on_company() {
     let weights = [&together, &apart].map(weights);
     assert!(weights[0].len() == 2 && weights[0] == weights[1]);
     together.locx(&["train", "small.loc", "--member", "3"]).refused("no member 3");
+}
+
+#[test]
+fn gradient_checkpointing_changes_no_weight() {
+    let (kept, recomputed) = (workshop(), workshop());
+    recomputed.write("small.loc", SCRIPT.replace("batch: 16", "batch: 16, gradient_checkpointing: true"));
+    let weights = [&kept, &recomputed].map(|shop| {
+        shop.locx(&["train", "small.loc"]).exits(0);
+        weights(shop)
+    });
+    assert!(weights[0].len() == 2 && weights[0] == weights[1]);
+}
+
+#[test]
+fn a_training_uses_its_whole_pool_and_has_little_of_it_open_at_once() {
+    let (pool, examples) = (Pool::responses(5000), 50_000);
+    let draws: Vec<_> =
+        (0..examples).map(|n| pool.draw(n as f64 / examples as f64, Key::new(0).nth(n))).collect();
+    let distinct = |draws: &[usize]| draws.iter().collect::<HashSet<_>>().len();
+    assert!(distinct(&draws) > 4990 && draws.iter().all(|&entry| entry < 5000));
+    assert!(draws.chunks(2000).all(|draws| (800..=pool.kept()).contains(&distinct(draws))));
 }
 
 #[test]

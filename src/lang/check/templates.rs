@@ -148,9 +148,12 @@ impl Checker<'_> {
             let setting = TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name);
             let switch = (&**name == CHECKPOINTING).then_some(Accepts::Is(Kind::Bool));
             match (setting.map(|setting| Accepts::Number(setting.dimension)).or(switch), kind) {
-                (Some(accepts), _) => _ = self.require(&subject, accepts, &training.retyped(kind.clone()), written),
+                (Some(accepts), _) => {
+                    _ = self.require(&subject, accepts, &training.retyped(kind.clone()), written)
+                }
                 (None, _) if &**name != "world" => {
-                    let known = TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world", CHECKPOINTING]);
+                    let known =
+                        TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world", CHECKPOINTING]);
                     self.complain(
                         Diagnostic::new(written.span, format!("training has no setting `{name}`"))
                             .suggest(name, known),

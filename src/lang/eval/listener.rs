@@ -86,6 +86,7 @@ impl Interpreter<'_> {
         let checkpointing: Option<bool> = given(CHECKPOINTING).get()?;
         let listener = Listener {
             name: template.name.to_string(),
+            attention: architecture.attention(),
             architecture: Arc::new(architecture),
             members: members as usize,
             training: Training::new(settings, checkpointing.unwrap_or(false), duration),

@@ -57,7 +57,8 @@ impl Backward<'_> {
         let pad = |index: usize, padded: &mut [f32]| {
             padded[sounding.clone()].copy_from_slice(&input[index * sounding.len()..][..sounding.len()]);
         };
-        let padded = (length > sounding.len()).then(|| in_parts(self.geometry.input[0] * length, length, pad).0);
+        let padded =
+            (length > sounding.len()).then(|| in_parts(self.geometry.input[0] * length, length, pad).0);
         let (input, sparse) = (padded.as_deref().unwrap_or(input), self.geometry.members.len() >= SPARSE);
 
         let (cells, size) = (self.geometry.cells(), patch.len() * self.geometry.filters());
@@ -105,58 +106,74 @@ impl Backward<'_> {
             let (span, steps) = (block.start * filters..block.end * filters, self.geometry.pools(block));
             let (left, picks) = (&self.slope[span.clone()], &self.winners[span]);
             for start in (0..patch.len()).step_by(line) {
-                Picked { left, picks, choices: members, right: &input[patch[start]..], steps: &steps, width: line }
-                    .add_to(&mut gradient[start..], patch.len());
+                Picked {
+                    left,
+                    picks,
+                    choices: members,
+                    right: &input[patch[start]..],
+                    steps: &steps,
+                    width: line,
+                }
+                .add_to(&mut gradient[start..], patch.len());
             }
         }
     }
 
     /// Its products are of integers if `narrow` and the filters pair up.
     pub fn input_gradient(&self, weights: &[f32], narrow: bool) -> Vec<f32> {
-        if narrow && self.geometry.filters().is_multiple_of(2) { self.spread::<Pair>(weights) } else { self.spread::<f32>(weights) }
+        if narrow && self.geometry.filters().is_multiple_of(2) {
+            self.spread::<Pair>(weights)
+        } else {
+            self.spread::<f32>(weights)
+        }
     }
 
     fn spread<W: Word>(&self, weights: &[f32]) -> Vec<f32> {
         let (geometry, patch, filters) = (self.geometry, self.geometry.patch(), self.geometry.filters());
         let ((length, sounding), cells) = (geometry.example(), geometry.example_cells());
         let (weight_scale, steps) = (Pair::RIGHT / (peak(weights) + FAINTEST), filters / W::NUMBERS);
-        let fill = |row: usize, words: &mut [W]| fill_words(&weights[row * filters..][..filters], weight_scale, words);
+        let fill = |row: usize, words: &mut [W]| {
+            fill_words(&weights[row * filters..][..filters], weight_scale, words)
+        };
         let transposed = transpose(&in_parts(patch.len() * steps, steps, fill).0, steps);
         let (filter_steps, filter_rows) = (strided(steps, 1), strided(steps, patch.len()));
         let slope_rows = strided(BLOCK + geometry.members.len(), steps);
         let (examples, line) = ((BLOCK / 4).div_ceil(cells), patch.len() / geometry.window.kernel[0]);
-        let (padded, _) = in_parts(geometry.input[0] * length, examples * length, |index, out: &mut [f32]| {
-            let (first, mut words) = (index * examples, Vec::new());
-            let cells = first * cells..(first + out.len() / length) * cells;
-            let scale = Pair::LEFT / (peak(&self.slope[cells.start * filters..cells.end * filters]) + FAINTEST);
-            for block in self.blocks(cells, BLOCK) {
-                let (slope, mut corners) = (self.unpool(block.clone()), geometry.corners(block));
-                corners.iter_mut().for_each(|corner| *corner -= first * length);
-                words.resize(slope.len() / W::NUMBERS, W::zeroed());
-                fill_words(&slope, scale, &mut words);
-                // Each line of the kernel lies in one piece in the input.
-                for start in (0..patch.len()).step_by(line) {
-                    Product {
-                        left: &words,
-                        left_rows: &slope_rows[..corners.len()],
-                        left_steps: &filter_steps,
-                        right: &transposed[start..],
-                        right_steps: &filter_rows,
-                        width: line,
+        let (padded, _) =
+            in_parts(geometry.input[0] * length, examples * length, |index, out: &mut [f32]| {
+                let (first, mut words) = (index * examples, Vec::new());
+                let cells = first * cells..(first + out.len() / length) * cells;
+                let scale =
+                    Pair::LEFT / (peak(&self.slope[cells.start * filters..cells.end * filters]) + FAINTEST);
+                for block in self.blocks(cells, BLOCK) {
+                    let (slope, mut corners) = (self.unpool(block.clone()), geometry.corners(block));
+                    corners.iter_mut().for_each(|corner| *corner -= first * length);
+                    words.resize(slope.len() / W::NUMBERS, W::zeroed());
+                    fill_words(&slope, scale, &mut words);
+                    // Each line of the kernel lies in one piece in the input.
+                    for start in (0..patch.len()).step_by(line) {
+                        Product {
+                            left: &words,
+                            left_rows: &slope_rows[..corners.len()],
+                            left_steps: &filter_steps,
+                            right: &transposed[start..],
+                            right_steps: &filter_rows,
+                            width: line,
+                        }
+                        .add_to(&mut out[patch[start]..], &corners);
                     }
-                    .add_to(&mut out[patch[start]..], &corners);
                 }
-            }
-            let unit = scale.recip() / weight_scale;
-            vectorised(
-                #[inline(always)]
-                || out.iter_mut().for_each(|value| *value *= unit),
-            );
-        });
+                let unit = scale.recip() / weight_scale;
+                vectorised(
+                    #[inline(always)]
+                    || out.iter_mut().for_each(|value| *value *= unit),
+                );
+            });
         if length == sounding.len() {
             return padded;
         }
-        let crop = |index: usize, out: &mut [f32]| out.copy_from_slice(&padded[index * length..][sounding.clone()]);
+        let crop =
+            |index: usize, out: &mut [f32]| out.copy_from_slice(&padded[index * length..][sounding.clone()]);
         in_parts(geometry.input[0] * sounding.len(), sounding.len(), crop).0
     }
 }
@@ -171,7 +188,10 @@ fn transpose<W: Word>(matrix: &[W], columns: usize) -> Vec<W> {
                 for first in (0..rows).step_by(STRIP) {
                     for (column, out) in out.chunks_exact_mut(rows).enumerate() {
                         let sources = matrix[first * columns..].chunks_exact(columns).take(STRIP);
-                        out[first..].iter_mut().zip(sources).for_each(|(out, row)| *out = row[strip * STRIP + column]);
+                        out[first..]
+                            .iter_mut()
+                            .zip(sources)
+                            .for_each(|(out, row)| *out = row[strip * STRIP + column]);
                     }
                 }
             },

@@ -10,7 +10,7 @@ use crate::compute::{Pair, Product, Word, in_parts, peak, strided, vectorised};
 use crate::listener::stage::Window;
 
 /// Kernel positions in one product: enough to amortise it, and few enough to stay in cache.
-const BLOCK: usize = 192;
+const BLOCK: usize = 384;
 
 /// Filters are padded to whole vectors, and kept in panels of at most four vectors.
 const PANEL: usize = 4 * LANES;
@@ -87,10 +87,14 @@ impl<W: Word> Panels<W> {
                             *peak = weight.abs().to_bits().max(*peak);
                         }
                     }
-                    let scales: Vec<_> = peaks.iter().map(|&peak| Pair::RIGHT / f32::from_bits(peak)).collect();
+                    let scales: Vec<_> =
+                        peaks.iter().map(|&peak| Pair::RIGHT / f32::from_bits(peak)).collect();
                     for (words, rows) in words.chunks_mut(width).zip(weights.chunks(W::NUMBERS * filters)) {
-                        let [firsts, lasts] = [rows, &rows[rows.len() - filters..]].map(|row| &row[columns.clone()]);
-                        for (((word, first), last), scale) in words.iter_mut().zip(firsts).zip(lasts).zip(&scales) {
+                        let [firsts, lasts] =
+                            [rows, &rows[rows.len() - filters..]].map(|row| &row[columns.clone()]);
+                        for (((word, first), last), scale) in
+                            words.iter_mut().zip(firsts).zip(lasts).zip(&scales)
+                        {
                             *word = W::holding(first * scale, last * scale);
                         }
                     }
@@ -108,39 +112,57 @@ impl<W: Word> Panels<W> {
         keep_winners: bool,
         finish: &(dyn Fn(&mut [f32]) + Sync),
     ) -> Pooled {
-        let geometry = Geometry::new([batch, height, width, depth / W::NUMBERS], self.filters, self.window);
+        // Lines that never meet can count as examples, and each is then converted while it is in cache.
+        let Window { kernel, stride, pool, .. } = self.window;
+        let apart = if [kernel[0], stride[0], pool[0]] == [1; 3] { height } else { 1 };
+        let geometry = Geometry::new(
+            [batch * apart, height / apart, width, depth / W::NUMBERS],
+            self.filters,
+            self.window,
+        );
         let (words, example_units) = as_words::<W>(input, &geometry);
         let (patch, pooled, filters) = (geometry.patch(), geometry.members.len(), self.filters);
         // A small layer takes smaller blocks, so that there are still enough to share out.
-        let block = (geometry.cells() * pooled / 8).clamp(BLOCK / 4, BLOCK).next_multiple_of(24).div_ceil(pooled);
+        let block =
+            (geometry.cells() * pooled / 8).clamp(BLOCK / 8, BLOCK).next_multiple_of(24).div_ceil(pooled);
         let (panel_rows, sum_rows) = (strided(patch.len(), self.width), strided(block * pooled, self.width));
-        let (values, winners) = in_parts(geometry.cells() * filters, block * filters, |index, out: &mut [f32]| {
-            let cells = index * block..index * block + out.len() / filters;
-            let corners = geometry.corners(cells.clone());
-            let cell_units = geometry.by_cell(&example_units, cells);
-            let mut sums = SUMS.take();
- sums.resize(sums.len().max(corners.len() * self.width), 0.0);
-            let mut winners = vec![0; if keep_winners && pooled > 1 { out.len() } else { 0 }];
-            for (panel, right) in self.words.chunks(patch.len() * self.width).enumerate() {
-                let product = Product {
-                    left: &words,
-                    left_rows: &corners,
-                    left_steps: &patch,
-                    right,
-                    right_steps: &panel_rows,
-                    width: self.width,
-                };
-                product.write_to(&mut sums, &sum_rows[..corners.len()]);
-                vectorised(
-                    #[inline(always)]
-                    || self.pool(panel, &mut sums[..corners.len() * self.width], &cell_units, out, &mut winners),
-                );
-            }
-            SUMS.set(sums);
-            finish(out);
-            winners
-        });
-        Pooled { values, shape: geometry.output, winners: winners.concat() }
+        let (values, winners) =
+            in_parts(geometry.cells() * filters, block * filters, |index, out: &mut [f32]| {
+                let cells = index * block..index * block + out.len() / filters;
+                let corners = geometry.corners(cells.clone());
+                let cell_units = geometry.by_cell(&example_units, cells);
+                let mut sums = SUMS.take();
+                sums.resize(sums.len().max(corners.len() * self.width), 0.0);
+                let mut winners = vec![0; if keep_winners && pooled > 1 { out.len() } else { 0 }];
+                for (panel, right) in self.words.chunks(patch.len() * self.width).enumerate() {
+                    let product = Product {
+                        left: &words,
+                        left_rows: &corners,
+                        left_steps: &patch,
+                        right,
+                        right_steps: &panel_rows,
+                        width: self.width,
+                    };
+                    product.write_to(&mut sums, &sum_rows[..corners.len()]);
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            self.pool(
+                                panel,
+                                &mut sums[..corners.len() * self.width],
+                                &cell_units,
+                                out,
+                                &mut winners,
+                            )
+                        },
+                    );
+                }
+                SUMS.set(sums);
+                finish(out);
+                winners
+            });
+        let [_, rows, columns, _] = geometry.output;
+        Pooled { values, shape: [batch, rows * apart, columns, filters], winners: winners.concat() }
     }
 
     /// Writes the largest sum of each cell's pool to one panel's columns. The first wins a tie.

@@ -85,7 +85,9 @@ impl Geometry {
     /// For each of these cells, the value of its example.
     pub fn by_cell(&self, values: &[f32], cells: Range<usize>) -> Vec<f32> {
         let (each, mut spread) = (self.example_cells(), Vec::with_capacity(cells.len()));
-        for (example, &value) in values.iter().enumerate().take(cells.end.div_ceil(each)).skip(cells.start / each) {
+        for (example, &value) in
+            values.iter().enumerate().take(cells.end.div_ceil(each)).skip(cells.start / each)
+        {
             spread.resize(cells.end.min((example + 1) * each) - cells.start, value);
         }
         spread

@@ -86,7 +86,12 @@ enum Method {
 }
 
 impl Ready {
-    pub fn new(weights: &Tensor<2>, window: Window, normaliser: Option<Normaliser<Tensor<2>>>, narrow: bool) -> Self {
+    pub fn new(
+        weights: &Tensor<2>,
+        window: Window,
+        normaliser: Option<Normaliser<Tensor<2>>>,
+        narrow: bool,
+    ) -> Self {
         let weights = Dense::of(weights);
         let (values, filters) = (weights.values(), weights.filters());
         let method = match Spectral::new(values, filters, window, if narrow { 2.0 } else { 1.0 }) {

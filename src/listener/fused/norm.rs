@@ -88,7 +88,9 @@ pub(super) fn moments(input: &[f32], filters: usize, bias: Option<&[f32]>) -> Ve
         },
     );
     let count = (input.len() / filters) as f64;
-    let mean = |filter: usize| origin[filter] + (sums[filter] / count) as f32 + bias.map_or(0.0, |bias| bias[filter]);
+    let mean = |filter: usize| {
+        origin[filter] + (sums[filter] / count) as f32 + bias.map_or(0.0, |bias| bias[filter])
+    };
     let variance = |filter: usize| (squares[filter] / count - (sums[filter] / count).powi(2)).max(0.0) as f32;
     [each(filters, mean), each(filters, variance)].concat()
 }
@@ -97,7 +99,8 @@ impl Norm {
     pub fn new(Normaliser { scale, shift, moments, bias }: Normaliser<Vec<f32>>) -> Self {
         let (filters, bias) = (scale.len(), bias.map(Vec::as_slice));
         let mean = each(filters, |filter| moments[filter] - bias.map_or(0.0, |bias| bias[filter]));
-        let precision = each(filters, |filter| (moments[filters + filter] + Normaliser::<()>::EPSILON).sqrt().recip());
+        let precision =
+            each(filters, |filter| (moments[filters + filter] + Normaliser::<()>::EPSILON).sqrt().recip());
         let gain = each(filters, |filter| scale[filter] * precision[filter]);
         let offset = each(filters, |filter| shift[filter] - mean[filter] * gain[filter]);
         let least = if bias.is_some() { f32::NEG_INFINITY } else { 0.0 };
@@ -150,7 +153,8 @@ impl Norm {
                 prefetch(rows);
                 prefetch(slopes);
                 in_strips!(0..filters, |column, N| {
-                    let ([floor, gain, offset], mean) = (self.strip::<N>(column), take::<_, N>(&self.mean, column));
+                    let ([floor, gain, offset], mean) =
+                        (self.strip::<N>(column), take::<_, N>(&self.mean, column));
                     let [mut sums, mut products] = [[0.0; N]; 2];
                     for (row, slope) in rows.chunks_exact(filters).zip(slopes.chunks_exact(filters)) {
                         let (x, slope): ([f32; N], [f32; N]) = (take(row, column), take(slope, column));

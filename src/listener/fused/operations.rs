@@ -17,7 +17,12 @@ use crate::listener::stage::Window;
 
 #[backend_extension(Flex, Autodiff)]
 pub(super) trait Fused: Backend {
-    fn conv_pool(input: FloatTensor<Self>, weights: FloatTensor<Self>, window: Window, narrow: bool) -> FloatTensor<Self>;
+    fn conv_pool(
+        input: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        window: Window,
+        narrow: bool,
+    ) -> FloatTensor<Self>;
 
     /// `norm` holds the values of the other operands, which are here to receive their gradients.
     fn normalise(
@@ -102,7 +107,12 @@ impl Backward<Flex, 4> for NormBackward {
 }
 
 impl<C: CheckpointStrategy> Fused for Autodiff<Flex, C> {
-    fn conv_pool(input: FloatTensor<Self>, weights: FloatTensor<Self>, window: Window, narrow: bool) -> FloatTensor<Self> {
+    fn conv_pool(
+        input: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        window: Window,
+        narrow: bool,
+    ) -> FloatTensor<Self> {
         let (state, output) = convolve(input.primitive(), weights.primitive(), window, narrow, true);
         match ConvBackward.prepare::<C>([input.node(), weights.node()]).compute_bound().stateful() {
             OpsKind::Tracked(step) => step.finish(state, output),

@@ -58,10 +58,13 @@ impl Spectral {
         }
 
         let forward: Vec<_> = (0..length * length).map(|i| basis(length, i / length, i % length)).collect();
-        let back = |row: usize, sample: usize| if row < 2 { 1.0 } else { 2.0 } * forward[row * length + sample];
+        let back =
+            |row: usize, sample: usize| if row < 2 { 1.0 } else { 2.0 } * forward[row * length + sample];
         let inverse = (0..hop * length).map(|i| back(i % length, i / length) / length as f32).collect();
         let pair = |pair: usize, out: &mut [f32]| {
-            for (kernel, out) in weights.chunks(wide * depth * filters).zip(out.chunks_mut(4 * depth * filters)) {
+            for (kernel, out) in
+                weights.chunks(wide * depth * filters).zip(out.chunks_mut(4 * depth * filters))
+            {
                 let mut rows = vec![0.0; 2 * depth * filters];
                 let product = Product {
                     left: &forward,
@@ -77,7 +80,8 @@ impl Spectral {
                     let (re, im) = (rows[index], rows[depth * filters + index]);
                     let mix = if pair == 0 { [[re, 0.0], [0.0, im]] } else { [[re, -im], [im, re]] };
                     for (from, to) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-                        out[((from * depth + index / filters) * 2 + to) * filters + index % filters] = mix[from][to];
+                        out[((from * depth + index / filters) * 2 + to) * filters + index % filters] =
+                            mix[from][to];
                     }
                 }
             }
@@ -101,18 +105,25 @@ impl Spectral {
         let mut tasks: Vec<Vec<&mut [f32]>> = (0..batch * stretches).map(|_| Vec::new()).collect();
         for (index, line) in output.chunks_mut(line).enumerate() {
             let tasks = &mut tasks[index / rows * stretches..];
-            tasks.iter_mut().zip(line.chunks_mut(cells * self.filters)).for_each(|(task, part)| task.push(part));
+            tasks
+                .iter_mut()
+                .zip(line.chunks_mut(cells * self.filters))
+                .for_each(|(task, part)| task.push(part));
         }
-        tasks.into_par_iter().enumerate().for_each_init(<[Vec<f32>; 3]>::default, |[heard, mixed, pools], (task, lines)| {
-            let example = &input[task / stretches * height * width * self.depth..][..height * width * self.depth];
-            let needed = (lines[0].len() / self.filters * self.window.pool[1]).div_ceil(self.hop);
-            self.transform(example, width, task % stretches * blocks * self.hop, needed, heard);
-            self.mix(heard, rows * self.window.pool[0] * needed, needed, mixed);
-            for (row, line) in lines.into_iter().enumerate() {
-                self.restore(mixed, row, needed, pools, line);
-                finish(line);
-            }
-        });
+        tasks.into_par_iter().enumerate().for_each_init(
+            <[Vec<f32>; 3]>::default,
+            |[heard, mixed, pools], (task, lines)| {
+                let example =
+                    &input[task / stretches * height * width * self.depth..][..height * width * self.depth];
+                let needed = (lines[0].len() / self.filters * self.window.pool[1]).div_ceil(self.hop);
+                self.transform(example, width, task % stretches * blocks * self.hop, needed, heard);
+                self.mix(heard, rows * self.window.pool[0] * needed, needed, mixed);
+                for (row, line) in lines.into_iter().enumerate() {
+                    self.restore(mixed, row, needed, pools, line);
+                    finish(line);
+                }
+            },
+        );
         (output, [batch, rows, columns, self.filters])
     }
 
@@ -128,7 +139,8 @@ impl Spectral {
         out.resize((below + height + above) * blocks * apart, 0.0);
         out[..below * blocks * apart].fill(0.0);
         out[(below + height) * blocks * apart..].fill(0.0);
-        let [left_rows, left_steps, rows] = [self.length, 1, self.depth].map(|stride| strided(self.length, stride));
+        let [left_rows, left_steps, rows] =
+            [self.length, 1, self.depth].map(|stride| strided(self.length, stride));
         for (index, out) in out.chunks_mut(apart).skip(below * blocks).take(height * blocks).enumerate() {
             let start = first + index % blocks * self.hop;
             let samples = self.length.min(width - start);
@@ -147,7 +159,8 @@ impl Spectral {
     /// The first `count` spectra of the output, of which each line has `blocks`.
     fn mix(&self, heard: &[f32], count: usize, blocks: usize, out: &mut Vec<f32>) {
         let (inputs, outputs, apart) = (2 * self.depth, 2 * self.filters, self.apart(self.depth));
-        let steps: Vec<_> = (0..self.window.kernel[0] * inputs).map(|i| i / inputs * blocks * apart + i % inputs).collect();
+        let steps: Vec<_> =
+            (0..self.window.kernel[0] * inputs).map(|i| i / inputs * blocks * apart + i % inputs).collect();
         let (left_rows, right_steps) = (strided(count, apart), strided(steps.len(), outputs));
         let rows = strided(count, self.apart(self.filters));
         out.resize(count * self.apart(self.filters), 0.0);
@@ -169,9 +182,12 @@ impl Spectral {
         let [high, wide] = self.window.pool;
         let (left_steps, right_steps) = (strided(self.length, 1), strided(self.length, self.filters));
         for (block, out) in line.chunks_mut(self.hop / wide * self.filters).enumerate() {
-            let (cells, rows) = (out.len() / self.filters, strided(out.len() / self.filters * wide, self.filters));
+            let (cells, rows) =
+                (out.len() / self.filters, strided(out.len() / self.filters * wide, self.filters));
             // All the cells' first members come first.
-            let left_rows: Vec<_> = (0..wide).flat_map(|member| (0..cells).map(move |cell| (cell * wide + member) * self.length)).collect();
+            let left_rows: Vec<_> = (0..wide)
+                .flat_map(|member| (0..cells).map(move |cell| (cell * wide + member) * self.length))
+                .collect();
             pools.resize(high * wide * out.len(), 0.0);
             for (down, pools) in pools.chunks_mut(wide * out.len()).enumerate() {
                 let product = Product {

@@ -31,11 +31,15 @@ fn cases() -> impl Iterator<Item = ([usize; 4], Tensor<2>, Window)> {
 
 #[test]
 fn outputs_and_gradients_match_the_stock_layers() {
-    for ((shape, weights, window), relu_first) in cases().flat_map(|case| [(case.clone(), false), (case, true)]) {
+    for ((shape, weights, window), relu_first) in
+        cases().flat_map(|case| [(case.clone(), false), (case, true)])
+    {
         let [ours, theirs] = [true, false].map(|fused| {
             let input = random("input", shape).autodiff().require_grad();
-            let [scale, shift, bias] = ["scale", "shift", "bias"].map(|name| random(name, [1, weights.dims()[1]]));
-            let learned = [weights.clone(), scale, shift, bias].map(|matrix| matrix.autodiff().require_grad());
+            let [scale, shift, bias] =
+                ["scale", "shift", "bias"].map(|name| random(name, [1, weights.dims()[1]]));
+            let learned =
+                [weights.clone(), scale, shift, bias].map(|matrix| matrix.autodiff().require_grad());
             let [weights, scale, shift, bias] = &learned;
             let normaliser = Normaliser { scale, shift, moments: shift, bias: relu_first.then_some(bias) };
             let (output, moments) = if fused {
@@ -44,7 +48,8 @@ fn outputs_and_gradients_match_the_stock_layers() {
                 stock::normalise(stock::conv(input.clone(), weights.clone(), window, false), normaliser, true)
             };
             let grads = (output.clone() * random("slope", output.dims())).sum().backward();
-            let mut results = vec![output.into_data(), moments.into_data(), input.grad(&grads).unwrap().into_data()];
+            let mut results =
+                vec![output.into_data(), moments.into_data(), input.grad(&grads).unwrap().into_data()];
             let learned = learned.iter().take(3 + usize::from(relu_first));
             results.extend(learned.map(|matrix| matrix.grad(&grads).unwrap().into_data()));
             results
@@ -88,9 +93,14 @@ fn an_example_is_heard_alike_in_any_company() {
 
 #[test]
 fn long_kernels_go_through_spectra_and_match_the_stock_layers() {
-    for (shape, kernel, pool) in [([2, 5, 700, 32], [1, 64], [1, 8]), ([1, 7, 131, 40], [2, 33], [2, 3]), ([2, 40, 32, 32], [3, 32], [1, 1])] {
+    for (shape, kernel, pool) in [
+        ([2, 5, 700, 32], [1, 64], [1, 8]),
+        ([1, 7, 131, 40], [2, 33], [2, 3]),
+        ([2, 40, 32, 32], [3, 32], [1, 1]),
+    ] {
         let window = Window { kernel, stride: [1, 1], pool, padded: true };
-        let (input, weights) = (random("input", shape), random("weights", [kernel[0] * kernel[1] * shape[3], 48]));
+        let (input, weights) =
+            (random("input", shape), random("weights", [kernel[0] * kernel[1] * shape[3], 48]));
         let layer = Ready::new(&weights, window, None, true);
         assert!(matches!(layer.method, Method::Spectral(_)));
         let (ours, theirs) = (layer.apply(input.clone()), stock::conv(input, weights, window, false));

@@ -1,0 +1,120 @@
+//! The GPU path, held to the CPU's results. It needs a Vulkan driver; Mesa's software one will do.
+
+use locx::key::Key;
+use locx::listener::{Batch, Device, Network, Trainer};
+use locx::plan::Listener;
+use locx::signal::{Audio, RATE};
+
+use crate::shared_weights::{disagreement, lively, noise};
+use crate::support::{sound, study};
+use crate::training::workshop;
+use crate::workshop::finish;
+
+/// Every kind of layer, and a second kind of ear.
+const LISTENERS: &str = "use std.listeners
+let trunk = [
+  conv([1, 8], 16, stride: [1, 2]), pool([1, 4]),
+  conv([2, 4], 16, padded: true, relu_first: true), pool([2, 2]),
+  conv([3, 2], 32, stride: [2, 2], padded: true),
+]
+let attending = natural with { ear: cochlea(8), network: trunk + [attend(2), dense(24)] }
+let unrolled = attending with {
+  network: trunk + [unroll(150 ms), dense(24, relu_first: true), dropout(20%)]
+  training.gradient_checkpointing: true
+}
+let blurred = attending with { ear: cochlea(12, phase_locking: 1 kHz) }";
+
+fn listener(name: &str) -> Listener {
+    study(LISTENERS, |study| Ok(study.interpreter.cast(&study.listener(name)?)?.listener))
+}
+
+fn on_both<T>(work: impl Fn(&Device) -> T) -> [T; 2] {
+    [Device::gpu().unwrap(), Device::cpu()].map(|device| device.attempt(|| work(&device)).unwrap())
+}
+
+#[test]
+fn the_ear_agrees_with_the_cpu() {
+    let click = Audio { rate: RATE, frames: sound("render(click() |> at(40 deg) |> delay(60 ms))") };
+    for (name, audio) in [("natural", noise(0.1)), ("natural", click), ("blurred", noise(0.25))] {
+        let ear = listener(name).architecture.ear;
+        let [card, cpu] = on_both(|device| Batch::new(&[ear.receive(&audio)], device).values());
+        // Compression would magnify rounding in what is nearly silent.
+        let error = card
+            .iter()
+            .zip(&cpu)
+            .map(|(a, b)| (a.powf(1.0 / 0.3) - b.powf(1.0 / 0.3)).abs())
+            .fold(0.0, f32::max);
+        assert!(card.len() == cpu.len() && error < 1e-4, "{name}: {error} of the peak");
+    }
+}
+
+#[test]
+fn maps_agree_with_the_cpu() {
+    for name in ["natural", "attending", "unrolled"] {
+        let architecture = listener(name).architecture;
+        let other =
+            Audio { rate: 48_000, frames: noise(0.15).frames.iter().map(|frame| frame * frame.im).collect() };
+        let sounds = [noise(0.15), other].map(|audio| architecture.ear.receive(&audio));
+        let [card, cpu] =
+            on_both(|device| lively(&architecture, device).freeze().hear(&Batch::new(&sounds, device)));
+        assert!(disagreement(&card, &cpu) < 0.002, "{name}: {}", disagreement(&card, &cpu));
+    }
+}
+
+#[test]
+fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
+    for name in ["attending", "unrolled"] {
+        let listener = listener(name);
+        let (architecture, mut schedule) = (&listener.architecture, listener.training.schedule);
+        (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
+        let stretches = noise(1.2).frames;
+        let sounds = stretches
+            .chunks(7200)
+            .map(|frames| architecture.ear.receive(&Audio { rate: 48_000, frames: frames.into() }));
+        let (sounds, truths): (Vec<_>, Vec<_>) =
+            sounds.zip(architecture.head.iter().copied().step_by(61)).unzip();
+        let three_steps = |device: &Device, checkpoint: Option<&[u8]>| {
+            let network = Network::random(architecture.clone(), Key::new(0), device);
+            let (mut trainer, batch) =
+                (Trainer::new(network, schedule, Key::new(1)), Batch::new(&sounds, device));
+            checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
+            ([(); 3].map(|()| trainer.learn(&batch, &truths)), trainer.checkpoint(&listener.label(1, device)))
+        };
+        let [(card, from_card), (cpu, from_cpu)] = on_both(|device| three_steps(device, None));
+        let [(card_later, _), (cpu_later, _)] =
+            on_both(|device| three_steps(device, Some(if device.is_cpu() { &from_card } else { &from_cpu })));
+        let [card, cpu] = [[card, card_later].concat(), [cpu, cpu_later].concat()];
+        assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
+        assert!(
+            card.iter().zip(&cpu).all(|(card, cpu)| (card - cpu).abs() < 0.02),
+            "{name}: {card:?} and {cpu:?}"
+        );
+    }
+}
+
+#[test]
+fn weights_from_either_device_run_on_the_other() {
+    for (trains, runs) in [("gpu", "cpu"), ("cpu", "gpu")] {
+        let shop = workshop();
+        shop.write(
+            "small.loc",
+            shop.read("small.loc").replace("members: 2", "members: 1").replace("repeat 10", "repeat 4"),
+        );
+        shop.locx(&["train", "small.loc", "--set", "examples=1600", "--device", trains]).exits(0);
+        shop.locx(&["run", "small.loc", "--set", "examples=1600", "--device", runs]).exits(0);
+        let manifest: serde_json::Value =
+            serde_json::from_str(&shop.read("results/small/manifest.json")).unwrap();
+        assert!(manifest["device"].as_str().unwrap().starts_with(runs));
+        assert!(manifest["participants"][0]["provenance"]["device"].as_str().unwrap().starts_with(trains));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_driver_the_gpu_is_refused() {
+    let shop = workshop();
+    let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"]
+        .map(|name| (name, shop.path("none")));
+    finish(shop.command(&["train", "small.loc", "--device", "gpu"]).envs(drivers))
+        .refused("no GPU was found");
+}
