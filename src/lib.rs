@@ -19,6 +19,7 @@ pub mod listener;
 pub mod plan;
 pub mod quantity;
 pub mod report;
+mod sheet;
 pub mod signal;
 pub mod study;
 pub mod syntax;

@@ -1,13 +1,13 @@
-//! Head-related impulse responses, and the search for the measured direction nearest to another.
+//! A pair of ears: a response for each of many directions.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use hdf5_reader::Hdf5File;
-use serde::Serialize;
+use include_dir::{Dir, include_dir};
+use serde::{Serialize, Serializer};
 
-use super::Direction;
-use super::direction::dot;
 use super::table::Table;
+use super::{Direction, head_response, neighbours, sofa};
 use crate::digest::Digest;
 use crate::error::{Result, ensure};
 use crate::signal::Frame;
@@ -15,77 +15,188 @@ use crate::signal::Frame;
 /// The furthest that a source may lie from a measured direction, in degrees.
 const WIDEST_GAP: f64 = 10.0;
 
-/// Cells along each edge of the cube on which directions are looked up: under 2 degrees each.
-const CELLS: usize = 64;
+/// The same for an echo. KEMAR has nothing within 50 degrees of straight down.
+const WIDEST_GAP_IN_ROOMS: f64 = 60.0;
+
+const VARIANTS_KEPT: usize = 32;
 
 static KEMAR_SOFA: &[u8] = include_bytes!("../../stdlib/data/kemar.sofa");
+static STAND_INS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/ears");
 
-/// A pair of ears: a response for each measured direction.
-#[derive(Debug, Serialize)]
+/// Responses of one length, at the rendering rate, each with its direction as a unit vector.
+#[derive(Debug)]
+pub(super) struct Measured {
+    pub vectors: Vec<[f64; 3]>,
+    pub responses: Vec<Vec<Frame>>,
+}
+
+/// What is done to the measurements.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+struct Treatment {
+    /// How many terms of each log spectrum are kept.
+    terms: Option<usize>,
+    interpolated: bool,
+}
+
+#[derive(Debug)]
 pub struct Ears {
-    #[serde(skip)]
-    pub name: &'static str,
-    digest: Digest,
-    #[serde(skip)]
-    vectors: Vec<[f64; 3]>,
-    /// Frames in each response.
-    #[serde(skip)]
-    pub(super) taps: usize,
-    #[serde(skip)]
-    pub(super) responses: Vec<Frame>,
-    #[serde(skip)]
+    pub name: String,
+    source: Digest,
+    measured: Arc<Measured>,
+    treatment: Treatment,
+    widest_gap: OnceLock<f64>,
     cube: OnceLock<Vec<u16>>,
     /// The responses as the room simulator reads them.
-    #[serde(skip)]
     tables: OnceLock<[Table; 2]>,
+    /// The ears made from these. Every trial makes the same ones, and their tables are dear.
+    variants: Mutex<Vec<Arc<Ears>>>,
+}
+
+impl Serialize for Ears {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.source, self.treatment).serialize(serializer)
+    }
+}
+
+/// The ears on a shelf that are `wanted`, which are made if they are not there.
+fn kept(
+    shelf: &Mutex<Vec<Arc<Ears>>>,
+    wanted: impl Fn(&Ears) -> bool,
+    make: impl FnOnce() -> Ears,
+) -> Arc<Ears> {
+    let mut shelf = shelf.lock().expect("nothing panics under this lock");
+    shelf.iter().find(|known| wanted(known)).cloned().unwrap_or_else(|| {
+        shelf.truncate(VARIANTS_KEPT);
+        shelf.insert(0, Arc::new(make()));
+        shelf[0].clone()
+    })
 }
 
 impl Ears {
+    fn new(name: String, source: Digest, measured: Arc<Measured>, treatment: Treatment) -> Self {
+        let (widest_gap, cube, tables, variants) = Default::default();
+        Self { name, source, measured, treatment, widest_gap, cube, tables, variants }
+    }
+
     /// The KEMAR mannequin of Gardner & Martin (1994): 710 directions at 44.1 kHz.
     pub fn kemar() -> Arc<Self> {
         static KEMAR: LazyLock<Arc<Ears>> = LazyLock::new(|| {
-            Arc::new(Ears::from_sofa("KEMAR", KEMAR_SOFA).expect("the embedded file is sound"))
+            Ears::from_sofa("KEMAR", KEMAR_SOFA, false).expect("the embedded file is sound")
         });
         KEMAR.clone()
     }
 
-    fn from_sofa(name: &'static str, bytes: &[u8]) -> hdf5_reader::error::Result<Self> {
-        let file = Hdf5File::from_bytes(bytes)?;
-        let positions = file.dataset("SourcePosition")?.read_array::<f64>()?;
-        let samples = file.dataset("Data.IR")?.read_array::<f64>()?;
-        // SOFA counts azimuth to the left.
-        let vectors = positions
-            .outer_iter()
-            .map(|position| Direction::new(-position[0], position[1]).vector())
-            .collect();
-        let mut responses = Vec::new();
-        for pair in samples.outer_iter() {
-            let [left, right] = [0, 1].map(|ear| pair.index_axis(ndarray::Axis(0), ear));
-            responses
-                .extend(left.iter().zip(&right).map(|(&left, &right)| Frame::new(left as f32, right as f32)));
-        }
-        Ok(Self {
-            name,
-            digest: Digest::of_bytes(bytes),
-            vectors,
-            taps: samples.shape()[2],
-            responses,
-            cube: OnceLock::new(),
-            tables: OnceLock::new(),
-        })
+    /// A few other ears, measured in front of the head only.
+    pub fn stand_ins() -> &'static [Arc<Self>] {
+        static READ: LazyLock<Vec<Arc<Ears>>> = LazyLock::new(|| {
+            let read = |file: &include_dir::File| {
+                let name = file.path().to_str()?.strip_suffix(".sofa")?;
+                Some(Ears::from_sofa(name, file.contents(), false).expect("the embedded files are sound"))
+            };
+            STAND_INS.files().filter_map(read).collect()
+        });
+        &READ
+    }
+
+    /// If `mirrored`, the file counts azimuth the wrong way round.
+    pub fn from_sofa(name: &str, bytes: &[u8], mirrored: bool) -> Result<Arc<Self>> {
+        let source = Digest::of(&(Digest::of_bytes(bytes), mirrored));
+        Ok(Arc::new(Self::new(
+            name.into(),
+            source,
+            Arc::new(sofa::read(bytes, mirrored)?),
+            Treatment::default(),
+        )))
+    }
+
+    /// Two points in the air, this many metres apart, as a source at the reference distance reaches them.
+    pub fn microphones(spacing: f64) -> Arc<Self> {
+        static MADE: Mutex<Vec<Arc<Ears>>> = Mutex::new(Vec::new());
+        let source = Digest::of(&spacing);
+        kept(
+            &MADE,
+            |known| known.source == source,
+            || {
+                let name = format!("microphones {:.0} cm apart", 100.0 * spacing);
+                Self::new(
+                    name,
+                    source,
+                    Arc::new(super::microphones::responses(spacing)),
+                    Treatment::default(),
+                )
+            },
+        )
+    }
+
+    pub fn smoothed(&self, terms: usize) -> Arc<Self> {
+        let terms = self.treatment.terms.map_or(terms, |earlier| earlier.min(terms));
+        self.variant(format!("smoothed to {terms} terms"), Treatment { terms: Some(terms), ..self.treatment })
+    }
+
+    pub fn interpolated(&self) -> Arc<Self> {
+        self.variant("interpolated".into(), Treatment { interpolated: true, ..self.treatment })
+    }
+
+    fn variant(&self, words: String, treatment: Treatment) -> Arc<Self> {
+        let make =
+            || Self::new(format!("{}, {words}", self.name), self.source, self.measured.clone(), treatment);
+        kept(&self.variants, |known| known.treatment == treatment, make)
     }
 
     pub fn directions(&self) -> usize {
-        self.vectors.len()
+        self.measured.vectors.len()
+    }
+
+    /// Frames in each response.
+    pub(super) fn taps(&self) -> usize {
+        self.measured.responses[0].len()
+    }
+
+    pub(super) fn response(&self, direction: usize) -> Cow<'_, [Frame]> {
+        let measured = &self.measured.responses[direction];
+        self.treatment.terms.map_or(measured.into(), |terms| head_response::smoothed(measured, terms).into())
+    }
+
+    fn toward(&self, vector: [f64; 3]) -> Vec<Frame> {
+        let corners = match self
+            .treatment
+            .interpolated
+            .then(|| neighbours::surrounding(&self.measured.vectors, vector))
+        {
+            Some(corners) if corners.len() > 1 => corners,
+            _ => return self.response(self.nearest(vector)).into(),
+        };
+        let responses: Vec<_> = corners.iter().map(|corner| self.response(corner.0)).collect();
+        head_response::blended(
+            &responses
+                .iter()
+                .zip(corners)
+                .map(|(response, corner)| (&**response, corner.1))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Ears with the one response that a sound from this direction takes. If `correcting`, it is only
+    /// what interpolation adds to the nearest measurement, and `None` if that is nothing.
+    pub(super) fn only(&self, direction: Direction, correcting: bool) -> Option<Self> {
+        let vector = direction.vector();
+        let mut response = (!correcting || self.treatment.interpolated).then(|| self.toward(vector))?;
+        if correcting {
+            response
+                .iter_mut()
+                .zip(&*self.response(self.nearest(vector)))
+                .for_each(|(frame, nearest)| *frame -= nearest);
+        }
+        let measured = Arc::new(Measured { vectors: vec![vector], responses: vec![response] });
+        Some(Self::new(String::new(), self.source, measured, Treatment::default()))
     }
 
     pub(super) fn tables(&self) -> &[Table; 2] {
         self.tables.get_or_init(|| Table::both(self))
     }
 
-    pub(super) fn admit(&self, direction: Direction) -> Result<()> {
-        let vector = direction.vector();
-        let gap = dot(vector, self.vectors[self.nearest(vector)]).min(1.0).acos().to_degrees();
+    pub(super) fn admit(&self, direction: Direction, has_echoes: bool) -> Result<()> {
+        let gap = neighbours::gap(&self.measured.vectors, direction.vector());
         ensure!(
             gap <= WIDEST_GAP,
             "{} was not measured near azimuth {} deg, elevation {} deg: \
@@ -94,50 +205,25 @@ impl Ears {
             direction.azimuth,
             direction.elevation
         );
+        ensure!(
+            !has_echoes
+                || *self.widest_gap.get_or_init(|| neighbours::widest_gap(&self.measured.vectors))
+                    <= WIDEST_GAP_IN_ROOMS,
+            "{} was measured on only part of the sphere, and a room's echoes come from all round",
+            self.name,
+            hint = "use these ears in a free field"
+        );
         Ok(())
     }
 
     /// The measured direction nearest to a unit vector.
-    pub(super) fn nearest(&self, [x, y, z]: [f64; 3]) -> usize {
-        // Ties go to the front, then upwards, so that neither rounding nor mirroring decides them.
-        let nudged = [x + 1e-6, y + 1e-10, z + 1e-8];
-        let mut best = (0, f64::MIN);
-        for (index, &vector) in self.vectors.iter().enumerate() {
-            let closeness = dot(vector, nudged);
-            if closeness > best.1 {
-                best = (index, closeness);
-            }
-        }
-        best.0
+    pub(super) fn nearest(&self, vector: [f64; 3]) -> usize {
+        neighbours::nearest(&self.measured.vectors, vector)
     }
 
     /// Like [`Self::nearest`] to within a degree or so, for vectors of any length, in constant time.
     pub(super) fn roughly_nearest(&self) -> impl Fn([f64; 3]) -> usize {
-        let cube = self.cube.get_or_init(|| {
-            (0..6 * CELLS * CELLS).map(|cell| self.nearest(cell_centre(cell)) as u16).collect()
-        });
-        move |vector| usize::from(cube[cell_of(vector)])
+        let cube = self.cube.get_or_init(|| neighbours::cube(&self.measured.vectors));
+        move |vector| usize::from(cube[neighbours::cell_of(vector)])
     }
-}
-
-#[inline(always)]
-fn cell_of(vector: [f64; 3]) -> usize {
-    let [x, y, z] = vector.map(f64::abs);
-    let (axis, [along, u, v]) = match vector {
-        [a, b, c] if x >= y.max(z) => (0, [a, b, c]),
-        [a, b, c] if z <= y => (1, [b, c, a]),
-        [a, b, c] => (2, [c, a, b]),
-    };
-    let scale = CELLS as f64 / 2.0 / along.abs();
-    let across = |part: f64| ((part * scale + CELLS as f64 / 2.0) as u32 as usize).min(CELLS - 1);
-    ((2 * axis + usize::from(along < 0.0)) * CELLS + across(u)) * CELLS + across(v)
-}
-
-fn cell_centre(cell: usize) -> [f64; 3] {
-    let (face, u, v) = (cell / (CELLS * CELLS), cell / CELLS % CELLS, cell % CELLS);
-    let across = |index: usize| (2 * index + 1) as f64 / CELLS as f64 - 1.0;
-    let mut vector = [if face % 2 == 0 { 1.0 } else { -1.0 }, across(u), across(v)];
-    vector.rotate_right(face / 2);
-    let length = dot(vector, vector).sqrt();
-    vector.map(|part| part / length)
 }

@@ -2,14 +2,20 @@
 
 mod direction;
 mod ears;
+mod head_response;
 mod images;
+mod measured;
+mod microphones;
+mod neighbours;
 mod response;
 mod room;
+mod sofa;
 mod sum;
 mod table;
 
 pub use direction::{Direction, Place, fold, wrap};
 pub use ears::Ears;
+pub use measured::MeasuredRoom;
 pub use response::Placement;
 pub use room::{BANDS, Material, Room, Shoebox};
 

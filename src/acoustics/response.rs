@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::sum;
 use super::table::SLOWER;
 use super::{BANDS, Ears, Place, Room, SPEED_OF_SOUND};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::signal::filter::{Butterworth, Pass};
 use crate::signal::{self, Frame, RATE, fft};
 
@@ -31,7 +31,15 @@ pub struct Placement {
 impl Placement {
     pub fn new(room: Arc<Room>, ears: Arc<Ears>, place: Place) -> Result<Self> {
         room.admit(place)?;
-        ears.admit(place.direction)?;
+        if let Room::Measured(room) = &*room {
+            ensure!(
+                Arc::ptr_eq(&ears, &Ears::kemar()),
+                "{} was measured through a head of its own, so it cannot be heard with other ears",
+                room.name
+            );
+        } else {
+            ears.admit(place.direction, *room != Room::FreeField)?;
+        }
         Ok(Self { room, ears, place })
     }
 
@@ -39,31 +47,58 @@ impl Placement {
         &self.room
     }
 
+    pub fn ears(&self) -> &Ears {
+        &self.ears
+    }
+
     pub fn place(&self) -> Place {
         self.place
     }
 
-    /// Seconds until the direct sound reaches the head.
+    /// Seconds until the direct sound reaches the head. A measured response keeps its own time.
     pub fn travel(&self) -> f64 {
-        self.place.distance / SPEED_OF_SOUND
+        if let Room::Measured(_) = *self.room { 0.0 } else { self.place.distance / SPEED_OF_SOUND }
     }
 
     /// Samples in the response.
     pub fn length(&self) -> usize {
         match &*self.room {
             Room::FreeField => {
-                (signal::samples(self.travel()) + HIGH_PASS.ringing()) as usize + self.ears.taps
+                (signal::samples(self.travel()) + HIGH_PASS.ringing()) as usize + self.ears.taps()
             }
             Room::Shoebox(room) => signal::samples(room.tail) as usize,
+            Room::Measured(room) => {
+                room.loudspeaker(self.place.direction).map_or(1, |response| response.length())
+            }
         }
     }
 
     /// The response from the moment of emission, at the rendering rate.
     pub fn response(&self) -> Vec<Frame> {
+        let direct = |correcting| {
+            self.ears
+                .only(self.place.direction, correcting)
+                .map(|ears| self.simulate(&Room::FreeField, &ears))
+        };
+        match &*self.room {
+            Room::Measured(room) => room.response(self.place.direction),
+            Room::FreeField => direct(false).unwrap_or_default(),
+            room @ Room::Shoebox(_) => {
+                let mut response = self.simulate(room, &self.ears);
+                response
+                    .iter_mut()
+                    .zip(direct(true).unwrap_or_default())
+                    .for_each(|(frame, change)| *frame += change);
+                response
+            }
+        }
+    }
+
+    fn simulate(&self, room: &Room, ears: &Ears) -> Vec<Frame> {
         let length = self.length();
-        let reach = self.ears.tables().iter().fold(0, |reach, table| reach.max(table.width * table.spacing));
+        let reach = ears.tables().iter().fold(0, |reach, table| reach.max(table.width * table.spacing));
         let padded = SLOWER * fft::quick_length((length + reach + WALL_RINGING).div_ceil(SLOWER));
-        let mut response = blend(sum::spectra(&self.room, &self.ears, self.place, length, padded));
+        let mut response = blend(sum::spectra(room, ears, self.place, length, padded));
         fft::inverse(&mut response);
         response.truncate(length);
         response.shrink_to_fit();

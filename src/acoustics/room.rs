@@ -1,8 +1,11 @@
 //! Rooms and what their surfaces are made of.
 
+use std::fmt;
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use super::{Direction, NEAREST_SOURCE, Place, SPEED_OF_SOUND};
+use super::{Direction, MeasuredRoom, NEAREST_SOURCE, Place, SPEED_OF_SOUND};
 use crate::error::{Result, ensure};
 
 /// The frequencies in Hz at which absorption is tabulated.
@@ -22,6 +25,21 @@ pub struct Material(pub [f64; 6]);
 pub enum Room {
     FreeField,
     Shoebox(Box<Shoebox>),
+    Measured(Arc<MeasuredRoom>),
+}
+
+impl fmt::Display for Room {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FreeField => f.write_str("free_field"),
+            Self::Shoebox(room) => write!(
+                f,
+                "a simulated room of {:.1} x {:.1} x {:.1} m",
+                room.size[0], room.size[1], room.size[2]
+            ),
+            Self::Measured(room) => f.write_str(&room.name),
+        }
+    }
 }
 
 /// A box with one corner at the origin and the floor at z = 0. Lengths are in metres.
@@ -69,7 +87,7 @@ impl Room {
     /// About how many images arrive within the tail.
     pub fn images(&self) -> f64 {
         match self {
-            Self::FreeField => 1.0,
+            Self::FreeField | Self::Measured(_) => 1.0,
             Self::Shoebox(room) => {
                 4.19 * (room.tail * SPEED_OF_SOUND).powi(3) / room.size.iter().product::<f64>()
             }
@@ -93,7 +111,10 @@ impl Room {
         (0..3).map(|axis| to_wall(axis) / along[axis].abs()).fold(f64::INFINITY, f64::min)
     }
 
-    pub(super) fn admit(&self, Place { direction, distance }: Place) -> Result<()> {
+    pub(super) fn admit(&self, place @ Place { direction, distance }: Place) -> Result<()> {
+        if let Self::Measured(room) = self {
+            return room.admit(place);
+        }
         ensure!(
             distance >= NEAREST_SOURCE,
             "a source at {distance} m is too near: the head's responses \

@@ -80,11 +80,11 @@ impl Table {
     }
 
     fn new(ears: &Ears, bands: Range<usize>, spacing: usize, guard: &[f32]) -> Self {
-        let reach = ears.taps + 2 * REACH + guard.len() + SLOT - 2;
+        let reach = ears.taps() + 2 * REACH + guard.len() + SLOT - 2;
         let (width, directions) = (reach.div_ceil(spacing).next_multiple_of(32), ears.directions());
         let mut frames = vec![SILENT; Self::LEAD + 2 * directions * spacing * width];
-        for (direction, response) in ears.responses.chunks(ears.taps).enumerate() {
-            let plain = filtered(response, guard);
+        for direction in 0..directions {
+            let plain = filtered(&ears.response(direction), guard);
             for (kind, response) in [&plain, &filtered(&plain, &delay_filter(0.0))].into_iter().enumerate() {
                 let rows = frames[Self::LEAD + (kind * directions + direction) * spacing * width..]
                     .chunks_mut(width);

@@ -109,7 +109,7 @@ impl Grid {
         Self { axes: self.axes.iter().filter(|axis| keep(&axis.name)).cloned().collect() }
     }
 
-    fn stride(&self, name: &str) -> usize {
+    pub(super) fn stride(&self, name: &str) -> usize {
         self.axes.iter().rev().take_while(|axis| &*axis.name != name).map(|axis| axis.levels.len()).product()
     }
 
@@ -151,9 +151,9 @@ impl Grid {
                     }
                 };
                 let levels: Vec<_> = own.levels.iter().enumerate().map(find).collect();
-                let matched = levels.iter().all(Option::is_some) && levels.len() == wanted.levels.len();
+                // One table may have only some of the other's levels.
                 ensure!(
-                    matched,
+                    levels.iter().flatten().count() == levels.len().min(wanted.levels.len()),
                     "these tables have different levels of `{}`, so their rows do not match",
                     own.name
                 );

@@ -1,6 +1,6 @@
 //! Collections of recorded sounds.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::*;
 use crate::digest::Digest;
@@ -13,20 +13,33 @@ pub(super) const ALL: &[Builtin] = &[
         example: "choose(starter)",
         parameters: &[],
         returns: Returns::Always(CORPUS),
-        behaviour: Behaviour::Constant(|| {
-            static STARTER: LazyLock<Result<Arc<Corpus>>> = LazyLock::new(|| Corpus::starter().map(Arc::new));
-            STARTER.clone().map(Value::Corpus)
-        }),
+        behaviour: Behaviour::Constant(|| Corpus::built_in("starter").map(Value::Corpus)),
+    },
+    Builtin {
+        name: "stand_in_speech",
+        about: "Synthetic talkers that stand in for recorded speech. They hold nothing above 11 kHz.",
+        example: "choose(stand_in_speech)",
+        parameters: &[],
+        returns: Returns::Always(CORPUS),
+        behaviour: Behaviour::Constant(|| Corpus::built_in("stand_in_speech").map(Value::Corpus)),
+    },
+    Builtin {
+        name: "stand_in_notes",
+        about: "Notes from a synthesiser that stand in for recorded instruments, each named in the column `category`.",
+        example: "choose(stand_in_notes)",
+        parameters: &[],
+        returns: Returns::Always(CORPUS),
+        behaviour: Behaviour::Constant(|| Corpus::built_in("stand_in_notes").map(Value::Corpus)),
     },
     Builtin {
         name: "folder",
         about: "The audio files in a folder, or those that its index.csv \
-            lists in a `file` column.",
+            lists in a `file` column. Without an index, a clip's `category` is its subfolder.",
         example: "choose(folder(\"my_sounds\"))",
         parameters: &[needs("path", TEXT)],
         returns: Returns::Always(CORPUS),
         behaviour: Behaviour::Plain(|call| {
-            let path = call.folder.join(&*call.arguments[0].get::<Arc<str>>()?);
+            let path = call.path()?;
             call.inputs.read(&path, "folder", || {
                 let corpus = Corpus::folder(&path.display().to_string(), path.clone(), None)?;
                 Ok((Digest::of(&corpus), Value::Corpus(Arc::new(corpus))))
@@ -60,6 +73,40 @@ pub(super) const ALL: &[Builtin] = &[
                 column.to_lowercase(),
                 entries.iter().map(|entry| entry.to_string()).collect(),
             ))))
+        }),
+    },
+    Builtin {
+        name: "clips",
+        about: "The names of a corpus's files, to be the levels of a factor.",
+        example: "clips(starter)",
+        parameters: &[needs("corpus", CORPUS)],
+        returns: Returns::Always(Accepts::List(&TEXT)),
+        behaviour: Behaviour::Plain(|call| {
+            let (corpus,): (Arc<Corpus>,) = call.take()?;
+            let name = |index| corpus.entry(index, "file").map(|name| Value::Text(name.into()));
+            Value::list((0..corpus.size()?).map(name).collect::<Result<Vec<_>>>()?)
+        }),
+    },
+    Builtin {
+        name: "clip",
+        about: "The sound in one of a corpus's files.",
+        example: "clip(starter, clips(starter)[1])",
+        parameters: &[needs("corpus", CORPUS), needs("file", TEXT), USUAL_LEVEL],
+        returns: Returns::Always(SOUND),
+        behaviour: Behaviour::Plain(|call| {
+            let (corpus, file, level): (Arc<Corpus>, Arc<str>, f64) = call.take()?;
+            sounds::at_level(corpus.clip(corpus.find(&file)?)?, level)
+        }),
+    },
+    Builtin {
+        name: "entry",
+        about: "What a column of a corpus's index says of one file.",
+        example: "entry(stand_in_notes, clips(stand_in_notes)[1], \"category\")",
+        parameters: &[needs("corpus", CORPUS), needs("file", TEXT), needs("column", TEXT)],
+        returns: Returns::Always(TEXT),
+        behaviour: Behaviour::Plain(|call| {
+            let (corpus, file, column): (Arc<Corpus>, Arc<str>, Arc<str>) = call.take()?;
+            Ok(Value::Text(corpus.entry(corpus.find(&file)?, &column.to_lowercase())?.into()))
         }),
     },
     Builtin {

@@ -6,10 +6,15 @@ use std::sync::Mutex;
 
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::exec::Renderer;
 use crate::lang::value::Value;
 
 #[derive(Default)]
-pub struct Inputs(Mutex<BTreeMap<(PathBuf, String), (Digest, Value)>>);
+pub struct Inputs {
+    files: Mutex<BTreeMap<(PathBuf, String), (Digest, Value)>>,
+    /// For the sounds that a script measures.
+    pub(super) renderer: Renderer,
+}
 
 impl Inputs {
     /// What `read` makes of `path`. `purpose` tells apart different readings of one file.
@@ -20,7 +25,7 @@ impl Inputs {
         read: impl FnOnce() -> Result<(Digest, Value)>,
     ) -> Result<Value> {
         let (mut known, key) =
-            (self.0.lock().expect("reading does not panic"), (path.into(), purpose.into()));
+            (self.files.lock().expect("reading does not panic"), (path.into(), purpose.into()));
         if !known.contains_key(&key) {
             known.insert(key.clone(), read()?);
         }
@@ -29,7 +34,7 @@ impl Inputs {
 
     /// Each file or folder that was read, with the digest of its contents.
     pub fn digests(&self) -> BTreeMap<String, String> {
-        self.0
+        self.files
             .lock()
             .expect("reading does not panic")
             .iter()

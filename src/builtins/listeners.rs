@@ -6,7 +6,7 @@ use super::*;
 use crate::acoustics::Direction;
 use crate::ear::{Cochlea, NERVE_RATE, nerve_samples};
 use crate::error::ensure;
-use crate::listener::Layer;
+use crate::listener::{ALGORITHMS, Layer, Method};
 
 const LAYER: Returns = Returns::Always(Accepts::Is(Kind::Layer));
 const PAIR: Accepts = Accepts::List(&PLAIN);
@@ -16,8 +16,6 @@ fn one() -> Value {
     Value::number(1.0, Dimension::Plain)
 }
 
-const NO: fn() -> Value = || Value::Bool(false);
-
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "cochlea",
@@ -26,13 +24,15 @@ pub(super) const ALL: &[Builtin] = &[
             phase locking and raised to the power 0.3.",
         example: "cochlea(channels: 39, phase_locking: 4 kHz)",
         parameters: &[
-            needs("channels", PLAIN).counting(1, 128).or(|| Value::number(39.0, Dimension::Plain)),
+            needs("channels", PLAIN)
+                .counting(1, 128)
+                .or(|| Value::number(Cochlea::USUAL.channels as f64, Dimension::Plain)),
             needs("band", BAND)
                 .between(10.0, NYQUIST)
-                .or(|| Value::Range(30.0, 20_000.0, Dimension::Frequency)),
+                .or(|| Value::Range(Cochlea::USUAL.band.0, Cochlea::USUAL.band.1, Dimension::Frequency)),
             needs("phase_locking", FREQUENCY)
                 .between(10.0, NERVE_RATE as f64 / 2.0)
-                .or(|| Value::number(4000.0, Dimension::Frequency)),
+                .or(|| Value::number(Cochlea::USUAL.phase_locking, Dimension::Frequency)),
         ],
         returns: Returns::Always(Accepts::Is(Kind::Cochlea)),
         behaviour: Behaviour::Plain(|call| {
@@ -124,6 +124,30 @@ pub(super) const ALL: &[Builtin] = &[
         returns: Returns::Always(Accepts::Is(Kind::Head)),
         behaviour: Behaviour::Plain(|call| {
             Ok(Value::Head(call.arguments[0].get::<Vec<Direction>>()?.into()))
+        }),
+    },
+    Builtin {
+        name: "two_microphones",
+        about: "A listener's `method`, in place of an ear and a network: SRP-PHAT, MUSIC, CSSM, WAVES or TOPS. \
+            It takes the ears for two bare microphones, and cannot tell front from back.",
+        example: "two_microphones(\"MUSIC\", spacing: 26 cm)",
+        parameters: &[
+            needs("algorithm", TEXT),
+            needs("spacing", LENGTH).between(0.01, 2.0),
+            needs("band", BAND)
+                .between(0.0, NYQUIST)
+                .or(|| Value::Range(30.0, 20_000.0, Dimension::Frequency)),
+        ],
+        returns: Returns::Always(Accepts::Is(Kind::Method)),
+        behaviour: Behaviour::Plain(|call| {
+            let (name, spacing, band): (Arc<str>, _, _) = call.take()?;
+            let found = ALGORITHMS.into_iter().find(|known| known.0.eq_ignore_ascii_case(&name));
+            let (_, algorithm) = found.ok_or_else(|| {
+                let known = ALGORITHMS.map(|known| known.0).join(", ");
+                Error::new(format!("there is no method called {name}"))
+                    .hint(format!("the methods are {known}"))
+            })?;
+            Ok(Value::Method(Method { algorithm, spacing, band }))
         }),
     },
 ];

@@ -2,20 +2,26 @@
 //! The checker, the evaluator and `locx list` all read these definitions.
 
 mod corpora;
+mod directions;
 mod draws;
+mod ears;
+mod figures;
 mod inputs;
 mod listeners;
+mod measurements;
 mod numbers;
-mod results;
+mod procedures;
+mod relations;
 mod shaping;
 mod sounds;
 mod space;
+mod summaries;
+mod tables;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::analysis::Mark;
 use crate::error::{Error, Result};
 use crate::key::Key;
 use crate::lang::types::{Accepts, Kind, Type};
@@ -25,18 +31,28 @@ use crate::plan::{Signal, Step};
 use crate::quantity::Dimension;
 use crate::signal::NYQUIST;
 use crate::syntax::tree::Expr;
+pub use figures::Plot;
 pub use inputs::Inputs;
-pub use results::mean;
+pub use relations::Pairs;
+pub use summaries::mean;
+pub use tables::{Reshaping, read_table};
 
-pub const GROUPS: [(&str, &[Builtin]); 8] = [
+pub const GROUPS: [(&str, &[Builtin]); 15] = [
     ("Sounds", sounds::ALL),
     ("Changing sounds", shaping::ALL),
     ("Space", space::ALL),
+    ("Ears", ears::ALL),
+    ("Measurements", measurements::ALL),
+    ("Directions and read-outs", directions::ALL),
     ("Random draws", draws::ALL),
     ("Recorded sounds", corpora::ALL),
     ("Listeners", listeners::ALL),
     ("Numbers and lists", numbers::ALL),
-    ("Results", results::ALL),
+    ("Summaries", summaries::ALL),
+    ("Relations and tests", relations::ALL),
+    ("Thresholds", procedures::ALL),
+    ("Tables", tables::ALL),
+    ("Figures", figures::ALL),
 ];
 
 pub struct Builtin {
@@ -65,6 +81,8 @@ pub enum Returns {
     /// The type of the first argument.
     First,
     Computed(fn(&[Type]) -> Type),
+    /// The unit of the first argument over that of the second.
+    Ratio,
 }
 
 #[derive(Clone, Copy)]
@@ -78,15 +96,22 @@ pub enum Behaviour {
     Readout(fn(&Call) -> Result<Value>),
     /// Makes one value of a list's items or a table's rows.
     Summary(fn(&[Value]) -> Result<Value>),
+    /// Makes one value of the pairs in two lists, or in the rows that two tables share.
+    Relation(fn(&Pairs) -> Result<Value>),
+    /// Makes a plain number of two samples, which need not pair up.
+    Contrast(fn(&[f64], &[f64]) -> Option<f64>),
     Filter,
-    Figure(Mark),
+    Table(Reshaping),
+    Figure(Plot),
 }
 
 /// One call, with an argument for every parameter.
+#[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub arguments: &'a [Value],
     pub key: Key,
-    pub map: Option<Map<'a>>,
+    /// While a question is asked, one for each thing that was played.
+    pub maps: &'a [Map<'a>],
     pub inputs: &'a Inputs,
     /// Where relative paths start.
     pub folder: &'a Path,
@@ -122,7 +147,17 @@ impl Builtin {
 
     /// Whether a summary was given a second value, as in `min(a, b)`, and so compares the two.
     pub fn is_pairwise(&self, bound: &[Option<&Expr>]) -> bool {
-        self.parameters.len() == 3 && bound[1].is_some()
+        self.parameters.get(1).is_some_and(|second| second.name == "other") && bound[1].is_some()
+    }
+
+    /// Whether it summarises its first two arguments.
+    pub fn is_paired(&self) -> bool {
+        matches!(self.behaviour, Behaviour::Relation(_) | Behaviour::Contrast(_))
+    }
+
+    /// Whether it is a figure of how single values are spread.
+    pub fn pools(&self) -> bool {
+        matches!(self.behaviour, Behaviour::Figure(Plot::Heatmap | Plot::Letters))
     }
 }
 
@@ -213,6 +248,11 @@ impl Call<'_> {
     pub fn take<T: Arguments>(&self) -> Result<T> {
         T::take(self.arguments)
     }
+
+    /// The file or folder that the first argument names.
+    fn path(&self) -> Result<std::path::PathBuf> {
+        Ok(self.folder.join(&*self.arguments[0].get::<std::sync::Arc<str>>()?))
+    }
 }
 
 fn signal(step: Step) -> Result<Value> {
@@ -243,8 +283,17 @@ const CORPUS: Accepts = Accepts::Is(Kind::Corpus);
 const SIGNAL: Accepts = Accepts::OneOf(&[SOUND, SCENE, BINAURAL]);
 /// An angle is a direction on the horizon.
 const BEARING: Accepts = Accepts::OneOf(&[ANGLE, DIRECTION]);
+const ROOM: Accepts = Accepts::Is(Kind::Room);
+const EARS: Accepts = Accepts::Is(Kind::Ears);
+/// True counts as 1 and false as 0.
+const MEASURE: Accepts = Accepts::OneOf(&[Accepts::AnyNumber, TRUTH]);
+/// What a summary takes: a table, or a list.
+const SAMPLE: Accepts = Accepts::OneOf(&[Accepts::AnyNumber, TRUTH, Accepts::List(&MEASURE)]);
 const LIST: Accepts = Accepts::List(&Accepts::Anything);
 
+const NO: fn() -> Value = || Value::Bool(false);
+
+const OVER: Parameter = needs("over", Accepts::Key).optional();
 const LEVEL: Parameter = needs("level", Accepts::Number(Dimension::Level)).between(-100.0, 160.0);
 const USUAL_LEVEL: Parameter = LEVEL.or(|| Value::number(70.0, Dimension::Level));
 const DURATION: Parameter = needs("duration", TIME).between(1e-4, crate::plan::LONGEST_STIMULUS);

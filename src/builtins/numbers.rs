@@ -67,6 +67,14 @@ pub(super) const ALL: &[Builtin] = &[
         behaviour: Behaviour::Plain(|call| plain(call, f64::ln)),
     },
     Builtin {
+        name: "exp",
+        about: "The number whose natural logarithm this is.",
+        example: "exp(1)",
+        parameters: PLAIN_NUMBER,
+        returns: Returns::Always(PLAIN),
+        behaviour: Behaviour::Plain(|call| plain(call, f64::exp)),
+    },
+    Builtin {
         name: "steps",
         about: "The list of values from one end of a range towards the other, a step apart.",
         example: "steps(-90 deg .. 90 deg, 15 deg)",

@@ -145,6 +145,26 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "left_ear",
+        about: "What reaches the left ear, as a sound. Change it, and put the ears together again with `headphones`.",
+        example: "click() |> at(30 deg) |> render |> left_ear |> lowpass(1 kHz)",
+        parameters: &[needs("sound", BINAURAL)],
+        returns: Returns::Always(SOUND),
+        behaviour: Behaviour::Plain(|call| {
+            signal(Step::Ear { input: call.arguments[0].get()?, right: false })
+        }),
+    },
+    Builtin {
+        name: "right_ear",
+        about: "The same for the right ear.",
+        example: "click() |> at(30 deg) |> render |> right_ear",
+        parameters: &[needs("sound", BINAURAL)],
+        returns: Returns::Always(SOUND),
+        behaviour: Behaviour::Plain(|call| {
+            signal(Step::Ear { input: call.arguments[0].get()?, right: true })
+        }),
+    },
+    Builtin {
         name: "duration",
         about: "The time from a sound's onset to its offset, without ringing or echoes.",
         example: "duration(noise(200 ms))",

@@ -112,7 +112,7 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 fn file(call: &Call, mono: bool) -> Result<Arc<Recording>> {
-    let path = call.folder.join(&*call.arguments[0].get::<Arc<str>>()?);
+    let path = call.path()?;
     let read = call.inputs.read(&path, if mono { "sound" } else { "recording" }, || {
         let recording =
             Recording::decode(&path.display().to_string(), crate::signal::file::read(&path)?, mono)?;

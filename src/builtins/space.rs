@@ -1,20 +1,16 @@
-//! Directions, rooms and ears.
+//! Places and rooms.
 
 use std::sync::Arc;
 
 use super::*;
 use crate::acoustics::{
-    self, Direction, Ears, Material, NEAREST_SOURCE, Place, REFERENCE_DISTANCE, Room, Shoebox,
+    Direction, Ears, Material, MeasuredRoom, NEAREST_SOURCE, Place, REFERENCE_DISTANCE, Room, Shoebox,
 };
+use crate::digest::Digest;
 use crate::error::ensure;
 
-const ROOM: Accepts = Accepts::Is(Kind::Room);
-const EARS: Accepts = Accepts::Is(Kind::Ears);
 const MATERIAL: Accepts = Accepts::Is(Kind::Material);
-const ELEVATION: Parameter = needs("elevation", ANGLE).between(-90.0, 90.0);
-
-/// What a read-out reads in place of the listener's answer.
-const SUBJECT: Parameter = needs("of", Accepts::OneOf(&[DIRECTION, SCENE])).optional();
+pub(super) const ELEVATION: Parameter = needs("elevation", ANGLE).between(-90.0, 90.0);
 
 fn free_field() -> Value {
     Value::Room(Arc::new(Room::FreeField))
@@ -109,15 +105,6 @@ pub(super) const ALL: &[Builtin] = &[
         behaviour: Behaviour::Constant(|| Ok(free_field())),
     },
     Builtin {
-        name: "kemar",
-        about: "The ears of the KEMAR mannequin, measured in 710 directions \
-            from -40 deg upwards (Gardner & Martin 1994).",
-        example: "click() |> at(30 deg) |> render(ears: kemar)",
-        parameters: &[],
-        returns: Returns::Always(EARS),
-        behaviour: Behaviour::Constant(|| Ok(Value::Ears(Ears::kemar()))),
-    },
-    Builtin {
         name: "reach",
         about: "The distance from the head to the first surface in a \
             direction. In a free field it is endless.",
@@ -131,78 +118,51 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
-        name: "toward",
-        about: "A direction.",
-        example: "toward(30 deg, 10 deg)",
-        parameters: &[needs("azimuth", ANGLE), ELEVATION.or(|| Value::number(0.0, Dimension::Angle))],
-        returns: Returns::Always(DIRECTION),
+        name: "measured_rooms",
+        about: "The rooms whose responses a folder holds, as stereo files. Its index.csv has the columns `file`, \
+            `azimuth_deg` (positive to the right) and `distance_m`, and may have `elevation_deg` and `room`. \
+            Each room at each distance is one item, and keeps the head that it was measured with.",
+        example: "click() |> at(30 deg, distance: 2 m) |> render(measured_rooms(\"my_rooms\")[1])",
+        parameters: &[needs("folder", TEXT)],
+        returns: Returns::Always(Accepts::List(&ROOM)),
         behaviour: Behaviour::Plain(|call| {
-            call.take().map(|(azimuth, elevation)| Value::Direction(Direction::new(azimuth, elevation)))
+            let path = call.path()?;
+            call.inputs.read(&path, "rooms", || {
+                let rooms = MeasuredRoom::all(&path)?;
+                let room = |room| Value::Room(Arc::new(Room::Measured(Arc::new(room))));
+                Ok((Digest::of(&rooms), Value::list(rooms.into_iter().map(room))?))
+            })
         }),
     },
     Builtin {
-        name: "direction",
-        about: "After `ask`, the direction that the listener finds most \
-            probable. Given a scene, the direction of its source.",
-        example: "ask heard = direction()",
-        parameters: &[SUBJECT],
-        returns: Returns::Always(DIRECTION),
-        behaviour: Behaviour::Readout(|call| read(call).map(Value::Direction)),
-    },
-    Builtin {
-        name: "azimuth",
-        about: "The azimuth of the listener's answer, or of a direction or \
-            scene: from -180 to 180 deg, positive to the right.",
-        example: "ask heard = azimuth()",
-        parameters: &[SUBJECT],
-        returns: Returns::Always(ANGLE),
-        behaviour: Behaviour::Readout(|call| {
-            read(call).map(|direction| Value::number(direction.azimuth, Dimension::Angle))
-        }),
-    },
-    Builtin {
-        name: "elevation",
-        about: "The elevation of the listener's answer, or of a direction or scene.",
-        example: "ask heard = elevation()",
-        parameters: &[SUBJECT],
-        returns: Returns::Always(ANGLE),
-        behaviour: Behaviour::Readout(|call| {
-            read(call).map(|direction| Value::number(direction.elevation, Dimension::Angle))
-        }),
-    },
-    Builtin {
-        name: "fold",
-        about: "Mirrors an azimuth from behind to the front, so that \
-            front-back confusions do not count.",
-        example: "fold(150 deg)",
-        parameters: &[needs("azimuth", ANGLE)],
-        returns: Returns::Always(ANGLE),
+        name: "has_loudspeaker",
+        about: "Whether a measured room has a response for a direction. Other rooms have one for all.",
+        example: "has_loudspeaker(office, 150 deg)",
+        parameters: &[needs("room", ROOM), needs("direction", BEARING)],
+        returns: Returns::Always(TRUTH),
         behaviour: Behaviour::Plain(|call| {
-            Ok(Value::number(acoustics::fold(call.arguments[0].get()?), Dimension::Angle))
+            let (room, direction): (Arc<Room>, _) = call.take()?;
+            Ok(Value::Bool(!matches!(&*room, Room::Measured(room) if room.loudspeaker(direction).is_none())))
         }),
     },
     Builtin {
-        name: "angle",
-        about: "The great-circle angle between two directions.",
-        example: "angle(toward(30 deg, 10 deg), 0 deg)",
-        parameters: &[needs("from", BEARING), needs("to", BEARING)],
-        returns: Returns::Always(ANGLE),
+        name: "loudspeaker_distance",
+        about: "The distance at which a room was measured. For other rooms it is `usual`.",
+        example: "loudspeaker_distance(office, usual: 1.5 m)",
+        parameters: &[
+            needs("room", ROOM),
+            needs("usual", LENGTH).or(|| Value::number(REFERENCE_DISTANCE, Dimension::Length)),
+        ],
+        returns: Returns::Always(LENGTH),
         behaviour: Behaviour::Plain(|call| {
-            call.take().map(|(from, to): (Direction, _)| Value::number(from.angle_to(to), Dimension::Angle))
+            let (room, usual): (Arc<Room>, _) = call.take()?;
+            Ok(Value::number(
+                if let Room::Measured(room) = &*room { room.distance } else { usual },
+                Dimension::Length,
+            ))
         }),
     },
 ];
-
-fn read(call: &Call) -> Result<Direction> {
-    match &call.arguments[0] {
-        Value::None => call
-            .map
-            .map(|map| map.peak())
-            .ok_or_else(|| Error::new("the listener's answer can be read only after `ask`")),
-        Value::Signal(scene) => scene.direction(),
-        direction => direction.get(),
-    }
-}
 
 fn room(call: &Call) -> Result<Value> {
     let (size, walls, floor, ceiling, head, heading, tail, jitter) = call.take()?;

@@ -21,8 +21,12 @@ struct Entry {
 
 pub fn list(what: Option<Listing>) -> Result<Reply, Refusal> {
     let script = |(name, text): (&str, &str)| {
-        let about =
-            text.lines().find_map(|line| line.trim().strip_prefix("about ")).unwrap_or("").trim_matches('"');
+        let about = text
+            .lines()
+            .rev()
+            .find_map(|line| line.trim().strip_prefix("about "))
+            .unwrap_or("")
+            .trim_matches('"');
         Entry {
             listing: Listing::Scripts,
             heading: "Bundled scripts".into(),
@@ -85,7 +89,7 @@ fn library(study: &Study) -> Result<Vec<Entry>, crate::syntax::Diagnostic> {
         let name = item.name.to_string();
         let (listing, kind, usage) = match (&item.definition, study.interpreter.value(&name).transpose()?) {
             (_, Some(listener)) if listener.is_listener() => {
-                let members = study.interpreter.cast(&listener)?.listener.members;
+                let members = study.interpreter.subject(&listener)?.0.members();
                 (
                     Listing::Listeners,
                     "Listeners",

@@ -13,6 +13,7 @@ use crate::error::{Result, ensure};
 use crate::exec::{Location, Panel};
 use crate::lang::USUAL_LISTENER;
 use crate::listener::Device;
+use crate::plan::Subject;
 use crate::report::table::aligned;
 use crate::signal::file::{self, Decoded};
 
@@ -22,12 +23,14 @@ pub fn localize(Localize { files, script, choices }: &Localize, device: &Device)
         |script| Opened::find(script, choices, device),
     )?;
     let panel = opened.study(|study| {
-        let cast = match study.listeners()?.into_iter().next() {
-            Some(cast) => cast,
-            None => study.interpreter.cast(&study.listener(USUAL_LISTENER)?)?,
+        let (subject, cast) = match study.listeners()?.into_iter().next() {
+            Some(cast) => (Subject::Network(Box::new(cast.listener.clone())), Some(cast)),
+            None => study
+                .interpreter
+                .subject(&study.listener(choices.listener.as_deref().unwrap_or(USUAL_LISTENER))?)?,
         };
-        study.need_weights(&cast)?;
-        Ok(Panel::load(&[&cast.listener], &study.options.cache, device)?)
+        cast.iter().try_for_each(|cast| study.need_weights(cast))?;
+        Ok(Panel::load(&[subject], &study.options.cache, device)?)
     })?;
     let bar = opened.options.progress.bar("listening", files.len());
     let locations: Vec<_> =

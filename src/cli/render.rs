@@ -5,9 +5,10 @@ use serde_json::json;
 use super::arguments::Render;
 use super::script::Opened;
 use super::{Refusal, Reply, Status};
+use crate::ear::Cochlea;
 use crate::error::ensure;
 use crate::exec::{Renderer, try_map};
-use crate::lang::Design;
+use crate::lang::{Design, Presentation};
 use crate::listener::Device;
 use crate::plan::Stimulus;
 use crate::report::plan::counted;
@@ -32,12 +33,14 @@ pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Resu
     let out = out.clone().unwrap_or_else(|| opened.results_folder().join("stimuli"));
     opened.study(|study| {
         let items = items(study, repeats.get())?;
-        let index_name = |design: &Design| format!("{}-stimuli.csv", design.name());
+        let index_name = |design: &Design| format!("{}-stimuli.csv", design.name);
         let mut names: Vec<_> = items
             .iter()
             .flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem)))
             .collect();
-        names.extend(study.designs.iter().map(index_name));
+        names.extend(
+            items.chunk_by(|a, b| std::ptr::eq(a.design, b.design)).map(|items| index_name(items[0].design)),
+        );
         let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::default());
         let bar = study.options.progress.bar("rendering", items.len());
         try_map(&items, |item| {
@@ -66,7 +69,7 @@ pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Resu
             let [wav, npy, svg] = EXTENSIONS
                 .map(|extension| out.join(format!("{}.{extension}", item.stem)).display().to_string());
             json!({
-                "experiment": item.design.name(),
+                "experiment": item.design.name,
                 "trial": item.design.grid.describe(item.trial),
                 "wav": wav,
                 "npy": npy,
@@ -82,15 +85,16 @@ pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Resu
     })
 }
 
-/// The first repeats of each condition.
+/// The first repeats of each condition, as the first member hears them.
 fn items<'a>(study: &'a Study, repeats: usize) -> Result<Vec<Item<'a>>, Diagnostic> {
     study.need_experiment()?;
+    study.calibrate()?;
     let mut items = Vec::new();
-    for design in &study.designs {
-        for (number, trial) in
-            (1..).zip((0..design.grid.size()).filter(|trial| trial % design.repeats() < repeats))
-        {
-            let Some(stimulus) = study.stimulus(design, trial)? else { continue };
+    for design in study.designs.iter().filter(|design| !design.is_borrowed) {
+        for (number, trial) in (1..).zip(design.first_repeats(repeats)) {
+            let Some(Presentation { stimuli, .. }) = study.presentation(design, trial.into())? else {
+                continue;
+            };
             let levels = design
                 .grid
                 .axes
@@ -103,12 +107,17 @@ fn items<'a>(study: &'a Study, repeats: usize) -> Result<Vec<Item<'a>>, Diagnost
                 .filter(|c| c.is_ascii_alphanumeric() || "_=.-".contains(*c))
                 .take(100)
                 .collect();
-            items.push(Item {
-                design,
-                trial,
-                stimulus,
-                stem: format!("{}-{number:03}{levels}", design.name()),
-            });
+            for (play, stimulus) in design.experiment.plays().zip(stimuli) {
+                let interval = design.experiment.statements[play]
+                    .name()
+                    .map_or(String::new(), |name| format!("_{name}"));
+                items.push(Item {
+                    design,
+                    trial,
+                    stimulus,
+                    stem: format!("{}-{number:03}{levels}{interval}", design.name),
+                });
+            }
             ensure!(
                 items.len() <= MOST_STIMULI,
                 "there are more than {MOST_STIMULI} stimuli to write",
@@ -127,11 +136,11 @@ fn write(
 ) -> crate::error::Result<()> {
     let audio = renderer.audio(&stimulus.signal, stimulus.sounding())?;
     folder.write(&format!("{stem}.wav"), file::wav(&audio)?)?;
-    let ear = design.listeners[0].listener.architecture.ear;
+    let ear = design.casts.first().map_or(Cochlea::USUAL, |cast| cast.listener.architecture.ear);
     let heard = ear.hear(&audio);
     folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
     folder.write(
         &format!("{stem}.svg"),
-        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name(), design.grid.describe(*trial))),
+        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name, design.grid.describe(*trial))),
     )
 }

@@ -35,11 +35,16 @@ pub fn run(Run { script, out, train }: &Run, device: &Device) -> Result<Reply, R
             }
         }
         let files = report::write(&out, &outcomes, &manifest)?;
-        let mut parts: Vec<_> = outcomes.iter().map(report::terminal).collect();
-        parts.push(format!("Wrote {} to {}", files.join(", "), out.display()));
+        let mut parts: Vec<_> = report::own(&outcomes).map(report::terminal).collect();
+        parts.push(format!(
+            "Wrote {} to {}; open report.html there.",
+            plan::counted(files.len(), "file"),
+            out.display()
+        ));
         let json = json!({
             "claims": report::claims_json(&outcomes),
-            "scores": [],
+            "scores": report::scores_json(&outcomes),
+            "headlines": report::headlines_json(&outcomes),
             "trials": outcomes.iter().map(|outcome| outcome.trials).sum::<usize>(),
             "tables": report::tables_json(&outcomes),
             "out": out.to_string_lossy(),

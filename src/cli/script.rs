@@ -30,7 +30,11 @@ impl Opened {
             progress: Progress::Shown,
         };
         Self {
-            request: Request { settings: choices.settings.clone(), ..Request::text(name, text) },
+            request: Request {
+                settings: choices.settings.clone(),
+                modules: bundled::modules(|_| true),
+                ..Request::text(name, text)
+            },
             options,
             bundled: false,
             repeats: None,
@@ -58,10 +62,14 @@ impl Opened {
             .into_iter()
             .find(|file: &PathBuf| file.exists() && !file.is_dir());
         match (file, bundled::script(path)) {
-            (Some(file), _) => Ok(Self {
-                request: Request { settings: choices.settings.clone(), ..Request::file(&file)? },
-                ..blank
-            }),
+            (Some(file), _) => {
+                let request = Request::file(&file)?;
+                let modules = bundled::modules(|name| !request.script.folder.join(name).exists());
+                Ok(Self {
+                    request: Request { settings: choices.settings.clone(), modules, ..request },
+                    ..blank
+                })
+            }
             (None, Some((name, text))) => {
                 blank.options.progress.say(format!(
                     "There is no file {}, so this is the bundled script of that name.",

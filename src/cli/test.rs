@@ -77,6 +77,13 @@ fn one(
             "missing"
         };
         let mut lines: Vec<_> = outcomes.iter().flat_map(report::claims).collect();
+        if outcomes
+            .iter()
+            .flat_map(|outcome| &outcome.findings.claims)
+            .any(|claim| claim.holds && claim.known_miss)
+        {
+            lines.push("A known miss has started to hold: remove its mark.".into());
+        }
         lines.push(format!("snapshot {verdict}"));
         if ["differs", "missing"].contains(&verdict) {
             lines.extend(advice(&differences, status));
@@ -92,6 +99,8 @@ fn one(
             "script": name,
             "passed": status == Status::Done,
             "claims": report::claims_json(&outcomes),
+            "scores": report::scores_json(&outcomes),
+            "headlines": report::headlines_json(&outcomes),
             "snapshot": verdict,
             "differences": differences,
         });

@@ -55,6 +55,8 @@ impl Spectrum {
 }
 
 impl Cochlea {
+    pub const USUAL: Self = Self { channels: 39, band: (30.0, 20_000.0), phase_locking: 4000.0 };
+
     pub fn centres(&self) -> Vec<f64> {
         bank::centres(self)
     }

@@ -24,7 +24,7 @@ impl Panel {
     /// Where the members of one listener, together, hear a recording.
     /// Their maps are averaged, and those of a long recording's stretches are weighted by level.
     pub fn localize(&self, mut audio: Audio) -> Result<Location> {
-        let architecture = &self.members[0].network.architecture;
+        let first = &self.members[0];
         // An offset would be heard as a click at each end, and any scale must survive single precision.
         let total: Complex64 =
             audio.frames.iter().map(|frame| Complex64::new(frame.re.into(), frame.im.into())).sum();
@@ -34,7 +34,7 @@ impl Panel {
         ensure!(audio.peak() > 1e-6, "the recording is silent: it holds only a constant offset");
 
         let (attention, frames) =
-            (architecture.attention(), |seconds: f64| (seconds * f64::from(audio.rate)).round() as usize);
+            (first.attention(), |seconds: f64| (seconds * f64::from(audio.rate)).round() as usize);
         let longest = frames(if let Attention::Exactly(only) = attention { only } else { STRETCH });
         let stretch = audio.frames.len().div_ceil(audio.frames.len().div_ceil(longest));
         let members: Vec<_> = (0..self.members.len()).collect();
@@ -47,10 +47,10 @@ impl Panel {
             };
             let mut padded = Audio { rate: audio.rate, frames: vec![SILENT; length] };
             padded.frames[(length - stretch.len()) / 2..][..stretch.len()].copy_from_slice(stretch);
-            let maps = self.listen(&members, &[architecture.ear.receive(&padded)]);
+            let maps = self.listen(&members, &[padded]);
             maps.map(|maps| (energy(stretch).sqrt() as f32, maps))
         })?;
-        let mut probabilities = vec![0.0; architecture.head.len()];
+        let mut probabilities = vec![0.0; first.chart.directions.len()];
         let total: f32 = weighted.iter().map(|(weight, maps)| weight * maps.len() as f32).sum();
         for (weight, maps) in &weighted {
             for map in maps {
@@ -60,7 +60,7 @@ impl Panel {
                     .for_each(|(sum, probability)| *sum += weight / total * probability);
             }
         }
-        let map = Map { directions: &architecture.head, probabilities: &probabilities };
-        Ok(Location { direction: map.peak(), behind: map.behind() })
+        let map = Map { chart: &first.chart, values: &probabilities };
+        Ok(Location { direction: map.peak(None)?, behind: map.behind() })
     }
 }

@@ -14,7 +14,7 @@ pub use localize::Location;
 pub use panel::{BATCH, Panel};
 pub use progress::Progress;
 pub use render::Renderer;
-pub use roster::{Member, Roster};
+pub use roster::{Judge, Member, Roster};
 pub use train::train;
 
 use rayon::prelude::*;

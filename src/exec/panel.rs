@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Cache, Member, Renderer, Roster, try_map};
+use super::{Cache, Judge, Member, Renderer, Roster, try_map};
 use crate::digest::{Digest, NUMERIC_SOURCES};
-use crate::ear::Spectrum;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Batch, Device, Map};
-use crate::plan::{Listener, Stimulus};
-use crate::signal::seconds;
+use crate::listener::{Batch, Covariances, Device, Map};
+use crate::plan::{Stimulus, Subject};
+use crate::signal::file::{Decoded, resample};
+use crate::signal::{Audio, seconds};
 
 /// Stimuli that pass through together, and share a cache entry for each member.
 pub const BATCH: usize = 128;
@@ -29,12 +29,15 @@ struct Sitting {
 }
 
 impl Panel {
-    pub fn load(listeners: &[&Listener], cache: &Cache, device: &Device) -> Result<Self> {
-        let all: Vec<_> = listeners
+    pub fn load(subjects: &[Subject], cache: &Cache, device: &Device) -> Result<Self> {
+        let all: Vec<_> = subjects
             .iter()
-            .flat_map(|&listener| (1..=listener.members).map(move |member| (listener, member)))
+            .flat_map(|subject| (1..=subject.members()).map(move |member| (subject, member)))
             .collect();
-        let members = try_map(all, |(listener, member)| Roster(cache).load(listener, member, device))?;
+        let members = try_map(all, |(subject, member)| match subject {
+            Subject::Network(listener) => Roster(cache).load(listener, member, device),
+            Subject::Classical(_, method) => Ok(Member::classical(method)),
+        })?;
         Ok(Self { members, device: device.clone() })
     }
 
@@ -43,9 +46,11 @@ impl Panel {
         Digest::of(&(NUMERIC_SOURCES, weights, device.name(), stimuli))
     }
 
-    /// Each member's maps, one after another. An error comes with the index of its stimulus.
+    /// The maps of each member who has one of these `seats`; the others have none.
+    /// An error comes with the index of its stimulus.
     pub fn hear(
         &self,
+        seats: &[usize],
         stimuli: &[Stimulus],
         renderer: &Renderer,
         cache: &Cache,
@@ -53,13 +58,13 @@ impl Panel {
     ) -> Result<Vec<Vec<f32>>, (usize, Error)> {
         let digests: Vec<_> = stimuli.iter().map(|stimulus| stimulus.signal.digest()).collect();
         let entry = |member: usize| Self::entry(self.members[member].digest, &self.device, &digests);
-        let classes = |member: usize| self.members[member].network.architecture.head.len();
-        let (mut maps, mut missing) = (Vec::new(), Vec::new());
-        for member in 0..self.members.len() {
+        let classes = |member: usize| self.members[member].chart.directions.len();
+        let (mut maps, mut missing) = (vec![Vec::new(); self.members.len()], Vec::new());
+        for &member in seats {
             let length = stimuli.len() * classes(member);
             let cached = cache.maps(entry(member)).filter(|maps| maps.len() == length);
             missing.extend(cached.is_none().then_some(member));
-            maps.push(cached.unwrap_or_else(|| vec![0.0; length]));
+            maps[member] = cached.unwrap_or_else(|| vec![0.0; length]);
         }
         if missing.is_empty() {
             (0..stimuli.len()).for_each(&done);
@@ -67,12 +72,11 @@ impl Panel {
 
         let sittings = self.sittings(stimuli, &missing)?;
         let sit = |Sitting { members, stimuli: heard }: &Sitting| {
-            let ear = self.members[members[0]].network.architecture.ear;
             let sounds = try_map(heard, |(index, window)| {
                 let receive = || {
                     let audio = renderer.audio(&stimuli[*index].signal, window.clone())?;
                     ensure!(audio.peak() > 1e-15, "the stimulus is silent, so there is nothing to locate");
-                    Ok(ear.receive(&audio))
+                    Ok(audio)
                 };
                 receive().map_err(|error| (*index, error))
             })?;
@@ -99,9 +103,9 @@ impl Panel {
 
     /// Members that have the same ear and window share one rendering and one cochleagram.
     fn sittings(&self, stimuli: &[Stimulus], members: &[usize]) -> Result<Vec<Sitting>, (usize, Error)> {
-        let networks = members.iter().map(|&member| (member, &self.members[member].network.architecture));
+        let ear = |member: usize| self.members[member].network().map(|network| network.architecture.ear);
         let needs: Vec<_> =
-            networks.map(|(member, network)| (member, network.ear, network.attention())).collect();
+            members.iter().map(|&member| (member, ear(member), self.members[member].attention())).collect();
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for (index, stimulus) in stimuli.iter().enumerate() {
             let mut shares = Vec::<(_, Vec<usize>)>::new();
@@ -118,30 +122,42 @@ impl Panel {
         }
         let mut sittings = Vec::new();
         for ((length, members), stimuli) in alike {
-            let lots = stimuli.chunks(self.members[members[0]].network.company(seconds(length)));
+            let lots = stimuli.chunks(
+                self.members[members[0]].network().map_or(1, |network| network.company(seconds(length))),
+            );
             sittings.extend(lots.map(|lot| Sitting { members: members.clone(), stimuli: lot.into() }));
         }
         Ok(sittings)
     }
 
     /// For each of these members, who have one ear, its maps of sounds of one length.
-    pub(super) fn listen(&self, members: &[usize], sounds: &[Spectrum]) -> Result<Vec<Vec<f32>>> {
+    pub(super) fn listen(&self, members: &[usize], sounds: &[Audio]) -> Result<Vec<Vec<f32>>> {
+        let judges = || members.iter().map(|&member| &self.members[member].judge);
+        let networks: Vec<_> = members.iter().filter_map(|&member| self.members[member].network()).collect();
+        let Some(ear) = networks.first().map(|network| network.architecture.ear) else {
+            let heard =
+                |audio: &Audio| Covariances::of(&resample(Decoded { audio: audio.clone(), channels: 2 }));
+            let sounds: Vec<_> = sounds.iter().map(heard).collect();
+            let methods = judges()
+                .filter_map(|judge| if let Judge::Classical(method) = judge { Some(method) } else { None });
+            return Ok(methods
+                .map(|method| sounds.iter().flat_map(|sound| method.hear(sound)).collect())
+                .collect());
+        };
+        let sounds: Vec<_> = sounds.par_iter().map(|audio| ear.receive(audio)).collect();
         self.device.attempt(|| {
-            let batch = Batch::new(sounds, &self.device);
-            let hear = |&member: &usize| self.members[member].network.hear(&batch);
+            let batch = Batch::new(&sounds, &self.device);
             if self.device.is_cpu() {
-                members.par_iter().map(hear).collect()
+                networks.par_iter().map(|network| network.hear(&batch)).collect()
             } else {
-                members.iter().map(hear).collect()
+                networks.iter().map(|network| network.hear(&batch)).collect()
             }
         })
     }
 
-    /// Each member's map for one stimulus of a batch.
-    pub fn maps<'a>(&'a self, maps: &'a [Vec<f32>], stimulus: usize) -> impl Iterator<Item = Map<'a>> {
-        self.members.iter().zip(maps).map(move |(member, maps)| {
-            let directions = &member.network.architecture.head;
-            Map { directions, probabilities: &maps[stimulus * directions.len()..][..directions.len()] }
-        })
+    /// One member's map for one stimulus of a batch.
+    pub fn map<'a>(&'a self, maps: &'a [Vec<f32>], seat: usize, stimulus: usize) -> Map<'a> {
+        let chart = &self.members[seat].chart;
+        Map { chart, values: &maps[seat][stimulus * chart.directions.len()..][..chart.directions.len()] }
     }
 }

@@ -4,6 +4,7 @@
 //! So 150 ms of a long recording in a room costs no more than 150 ms and the room's tail.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
 
@@ -11,9 +12,10 @@ use super::store::Store;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::key::Key;
-use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_RESPONSES};
+use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_PARTS, KEPT_RESPONSES};
 use crate::plan::{Signal, Step, Training};
 use crate::signal::delay::Delay;
+use crate::signal::measure::Measurement;
 use crate::signal::recording::BLOCK;
 use crate::signal::{self, Audio, Frame, RATE, SILENT, amplitude, diotic, energy, fft, samples, synth};
 
@@ -22,6 +24,8 @@ pub struct Renderer {
     responses: Store,
     /// Apart from the responses, which would crowd out these far dearer sounds.
     pooled: Store,
+    /// The targets and noises of mixtures, which trials often share. Training examples never do.
+    parts: Option<Store>,
 }
 
 impl Default for Renderer {
@@ -29,6 +33,7 @@ impl Default for Renderer {
         Self {
             responses: Store::new(KEPT_RESPONSES, usize::MAX),
             pooled: Store::new(KEPT_BACKGROUNDS, usize::MAX),
+            parts: Some(Store::new(KEPT_PARTS, usize::MAX)),
         }
     }
 }
@@ -39,6 +44,7 @@ impl Renderer {
         Self {
             responses: Store::new(KEPT_RESPONSES, responses.kept()),
             pooled: Store::new(KEPT_BACKGROUNDS, backgrounds.kept()),
+            parts: None,
         }
     }
 
@@ -50,6 +56,18 @@ impl Renderer {
             hint = "check its levels and gains"
         );
         Ok(Audio { rate: RATE, frames })
+    }
+
+    /// `None` if the sound does not allow it.
+    pub fn measure(&self, signal: &Signal, measurement: Measurement) -> Result<Option<f64>> {
+        Ok(measurement.of(&self.audio(signal, signal.extent())?.frames))
+    }
+
+    fn part(&self, signal: &Signal) -> Result<Arc<Vec<Frame>>> {
+        match &self.parts {
+            Some(parts) => parts.keep(signal.digest(), || self.whole(signal)),
+            None => self.whole(signal).map(Arc::new),
+        }
     }
 
     fn render(&self, signal: &Signal, window: Range<i64>) -> Result<Vec<Frame>> {
@@ -89,6 +107,12 @@ impl Renderer {
                         .map(|frame| Frame::new(frame.re * left, frame.im * right)),
                 );
             }
+            Step::Ear { input, right } => add(
+                out,
+                self.render(input, window)?
+                    .into_iter()
+                    .map(|frame| diotic(if *right { frame.im } else { frame.re })),
+            ),
             Step::Delay(input, delays) => self.add_delayed(input, *delays, window, out)?,
             Step::Filter(input, filter) => {
                 let first = lasting(input, filter.ringing());
@@ -120,7 +144,7 @@ impl Renderer {
                 add(out, frames[skip..].iter().map(|frame| frame * scale));
             }
             Step::Mix { target, noise, snr } => {
-                let (wanted, unwanted) = (self.whole(target)?, self.whole(noise)?);
+                let (wanted, unwanted) = (self.part(target)?, self.part(noise)?);
                 let levels = rms(target, &wanted).zip(rms(noise, &unwanted));
                 let (wanted_rms, unwanted_rms) = levels.ok_or_else(|| {
                     Error::new("a signal-to-noise ratio cannot be set when either sound is silent")
@@ -132,7 +156,7 @@ impl Renderer {
                     let from = (offset.max(0) as usize).min(out.len());
                     add(
                         &mut out[from..],
-                        frames.into_iter().skip((-offset).max(0) as usize).map(|frame| frame * scale as f32),
+                        frames.iter().skip((-offset).max(0) as usize).map(|frame| frame * scale as f32),
                     );
                 }
             }

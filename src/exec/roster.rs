@@ -1,14 +1,14 @@
 //! Finds a listener's weights: built into locx, or trained by the user.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, include_dir};
 
 use super::Cache;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::listener::{Device, Frozen, Label, Network, Provenance};
+use crate::listener::{Attention, Chart, Classical, Device, Frozen, Label, Network, Provenance};
 use crate::plan::Listener;
 
 static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
@@ -20,12 +20,34 @@ static BUILT_IN: LazyLock<Vec<(Label, &[u8])>> = LazyLock::new(|| {
         .collect()
 });
 
-/// One trained network.
+/// One participant.
 pub struct Member {
-    pub network: Frozen,
-    /// Of its file.
+    pub judge: Judge,
+    pub chart: Chart,
+    /// Of its weights' file, or of its method.
     pub digest: Digest,
     pub provenance: Provenance,
+}
+
+/// What makes a member's maps.
+pub enum Judge {
+    Network(Frozen),
+    Classical(Arc<Classical>),
+}
+
+impl Member {
+    pub fn classical(method: &Arc<Classical>) -> Self {
+        let (chart, provenance) = (Chart::new(&method.head, false), Provenance::current(&Device::cpu()));
+        Self { judge: Judge::Classical(method.clone()), chart, digest: Digest::of(method), provenance }
+    }
+
+    pub fn network(&self) -> Option<&Frozen> {
+        if let Judge::Network(network) = &self.judge { Some(network) } else { None }
+    }
+
+    pub fn attention(&self) -> Attention {
+        self.network().map_or(Classical::ATTENTION, |network| network.architecture.attention())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +95,13 @@ impl Roster<'_> {
                 differences.join(" and ")
             );
             let network = Network::load(listener.architecture.clone(), &bytes, device)?.freeze();
-            Ok(Member { network, digest: Digest::of_bytes(&bytes), provenance: label.provenance })
+            let chart = Chart::new(&listener.architecture.head, true);
+            Ok(Member {
+                judge: Judge::Network(network),
+                chart,
+                digest: Digest::of_bytes(&bytes),
+                provenance: label.provenance,
+            })
         };
         device.attempt(read)?.map_err(|error: Error| {
             let error = error.within(self.0.weights_path(listener, member).display());

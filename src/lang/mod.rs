@@ -2,13 +2,14 @@
 
 mod check;
 mod eval;
-mod operators;
+pub(crate) mod operators;
 mod program;
 mod scope;
+mod setting;
 mod template;
 pub mod types;
 pub mod value;
 
 pub use check::{Checked, check};
-pub use eval::{Answers, Cast, Design, Findings, Interpreter, Presentation, USUAL_LISTENER};
+pub use eval::{Answers, Cast, Design, Findings, Interpreter, Presentation, Turn, USUAL_LISTENER};
 pub use program::{Global, Program, Request};

@@ -31,7 +31,9 @@ fn dimension(operator: Operator, left: Dimension, right: Dimension) -> Option<Di
 pub fn result(operator: Operator, left: &Type, right: &Type) -> Option<Type> {
     let truth = |sensible: bool| sensible.then_some(Type::Is(Kind::Bool));
     let comparable = |a: &Type, b: &Type| {
-        a.unify(b).is_some_and(|both| both.is_datum() || matches!(both, Type::Template(_) | Type::Range(_)))
+        a.unify(b).is_some_and(|both| {
+            both.is_datum() || matches!(both, Type::Template(_) | Type::Range(_) | Type::Is(Kind::Ears))
+        })
     };
     match (operator, left, right) {
         (_, Type::Unknown, _) | (_, _, Type::Unknown) => {
@@ -54,6 +56,12 @@ pub fn apply(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
     let order = |a: &Value, b: &Value| a.datum().zip(b.datum()).and_then(|(a, b)| a.order(&b));
     let compare = |holds: fn(Ordering) -> bool| Ok(Value::Bool(order(left, right).is_some_and(holds)));
     match (operator, left, right) {
+        (_, Value::Missing(_) | Value::Estimate(..), _) => {
+            apply(operator, &Value::Number(left.get()?), right)
+        }
+        (_, _, Value::Missing(_) | Value::Estimate(..)) => {
+            apply(operator, left, &Value::Number(right.get()?))
+        }
         (And, Value::Bool(a), Value::Bool(b)) => Ok(Value::Bool(*a && *b)),
         (Or, Value::Bool(a), Value::Bool(b)) => Ok(Value::Bool(*a || *b)),
         (Equal, ..) => compare(Ordering::is_eq),

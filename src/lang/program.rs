@@ -5,17 +5,20 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::setting::Setting;
 use crate::error::{Error, Result, ensure};
-use crate::syntax::tree::{Definition, Experiment, Expr, Form, Item, Name, Script};
-use crate::syntax::{Diagnostic, Source, parse_script, parse_setting};
+use crate::syntax::tree::{Definition, Item, Name, Script};
+use crate::syntax::{Diagnostic, Source, parse_script};
 
 /// The standard library, each module after those that it uses. Every script sees the first.
-const STANDARD: [(&str, &str); 6] = [
+const STANDARD: [(&str, &str); 8] = [
     ("std.prelude", include_str!("../../stdlib/prelude.loc")),
     ("std.materials", include_str!("../../stdlib/materials.loc")),
     ("std.rooms", include_str!("../../stdlib/rooms.loc")),
     ("std.worlds", include_str!("../../stdlib/worlds.loc")),
     ("std.listeners", include_str!("../../stdlib/listeners.loc")),
+    ("std.classical", include_str!("../../stdlib/classical.loc")),
+    ("std.human", include_str!("../../stdlib/human.loc")),
     ("std.published", include_str!("../../stdlib/published.loc")),
 ];
 
@@ -56,7 +59,7 @@ pub struct Program {
     pub sources: Vec<Source>,
     pub modules: Vec<Module>,
     pub main: usize,
-    pub settings: HashMap<Global, Expr>,
+    pub(super) settings: HashMap<Global, Setting>,
     /// Those found while loading.
     pub mistakes: Vec<Diagnostic>,
 }
@@ -195,11 +198,13 @@ impl Program {
         path: &[Name],
     ) -> Result<bool, Diagnostic> {
         let standard = |global: Global| self.sources[global.module].standard;
+        // `--set` reaches every `param` of one name, so modules may share it.
+        let is_param = |global: Global| matches!(self.item(global).definition, Definition::Param(_));
         for (name, &global) in self.modules[module].names.iter().collect::<BTreeMap<_, _>>() {
             let known = names.entry(name.clone()).or_insert(global);
             if standard(*known) {
                 *known = global;
-            } else if *known != global && !standard(global) {
+            } else if *known != global && !standard(global) && !(is_param(*known) && is_param(global)) {
                 let [first, second] = [*known, global].map(|global| &self.modules[global.module].name);
                 return Err(Diagnostic::new(
                     path[0].span,
@@ -209,38 +214,6 @@ impl Program {
             }
         }
         Ok(self.modules[module].broken || !self.modules[module].script.unread.is_empty())
-    }
-
-    fn set(&mut self, setting: &str) -> Result<(), Diagnostic> {
-        let (name, value) = setting.split_once('=').ok_or_else(|| {
-            Error::new(format!("`--set {setting}` gives no value")).hint("write `--set name=value`")
-        })?;
-        let (name, value) = (name.trim(), value.trim());
-        let params = self.params();
-        let Some(&(global, default)) = params.get(name) else {
-            let mistake = Diagnostic::from(Error::new(format!("the script has no `param` called `{name}`")));
-            return if self.modules[self.main].broken {
-                Ok(())
-            } else {
-                Err(mistake.suggest(name, params.keys()))
-            };
-        };
-        // A shell removes quotes, so a text needs none.
-        let bare_text = matches!(default.form, Form::Text(_)) && !value.starts_with('"');
-        let text = if bare_text { format!("\"{}\"", value.replace('"', "\\\"")) } else { value.into() };
-        let parsed = parse_setting(&text, self.sources.len());
-        self.sources.push(Source { name: format!("--set {name}"), text, folder: "".into(), standard: false });
-        self.settings.insert(global, parsed?);
-        Ok(())
-    }
-
-    /// The script's `param`s, with their defaults.
-    pub fn params(&self) -> BTreeMap<&str, (Global, &Expr)> {
-        let param = |(name, &global): (_, &Global)| match &self.item(global).definition {
-            Definition::Param(default) => Some((Arc::as_ref(name), (global, default))),
-            _ => None,
-        };
-        self.modules[self.main].names.iter().filter_map(param).collect()
     }
 
     /// Whether every line could be read. If not, what seems to be missing may be on such a line.
@@ -257,16 +230,14 @@ impl Program {
         (0..self.modules[module].script.items.len()).map(move |item| Global { module, item })
     }
 
-    /// The script's experiments, in order.
-    pub fn experiments(&self) -> impl Iterator<Item = &Arc<Experiment>> {
-        self.modules[self.main].script.items.iter().filter_map(|item| {
-            if let Definition::Experiment(experiment) = &item.definition { Some(experiment) } else { None }
-        })
-    }
-
     /// A name anywhere in the standard library, whether or not the script uses its module.
     pub fn standard(&self, name: &str) -> Option<Global> {
-        self.modules[self.main - 1].names.get(name).copied()
+        self.modules[..self.main].iter().find_map(|module| module.names.get(name).copied())
+    }
+
+    /// Every name in the standard library.
+    pub fn standard_names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.modules[..self.main].iter().flat_map(|module| &module.script.items).map(|item| &item.name.text)
     }
 }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::program::{Global, Program};
 use super::template::Template;
-use crate::analysis::{MEMBER, REPEAT};
+use crate::analysis::{MEMBER, REPEAT, TRIAL};
 use crate::builtins::{self, Behaviour, Builtin};
-use crate::syntax::tree::{Argument, Definition, Experiment, Expr, Function, Name, Statement};
+use crate::syntax::tree::{Argument, Definition, Experiment, Expr, Function, Name, Parameters, Statement};
 use crate::syntax::{Diagnostic, Span};
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ struct Local<T> {
 pub enum Binding<T> {
     Local(T),
     Statement(Arc<Experiment>, usize),
-    /// `repeat` or `member`.
+    /// `repeat`, `member` or a staircase's `trial`.
     Counter(&'static str),
     Sibling(Arc<Template<T>>, usize),
     Global(Global),
@@ -38,6 +38,8 @@ pub enum Binding<T> {
 pub enum Callable<T> {
     Builtin(&'static Builtin),
     Script(Arc<Function>, Scope<T>),
+    /// One that has parameters.
+    Experiment(Arc<Experiment>),
 }
 
 /// What a scope binds names to.
@@ -51,8 +53,8 @@ impl<T: Bound> Scope<T> {
     }
 
     /// The scope of an experiment's statement.
-    pub fn of_statement(module: usize, experiment: &Arc<Experiment>, index: usize) -> Self {
-        Self { experiment: Some((experiment.clone(), index)), ..Self::of_module(module) }
+    pub fn of_statement(experiment: &Arc<Experiment>, index: usize) -> Self {
+        Self { experiment: Some((experiment.clone(), index)), ..Self::of_module(experiment.name.span.source) }
     }
 
     pub fn with(&self, name: &Name, value: T) -> Self {
@@ -93,7 +95,8 @@ impl<T: Bound> Scope<T> {
             {
                 return Some(Binding::Statement(experiment.clone(), index));
             }
-            if let Some(counter) = [REPEAT, MEMBER].into_iter().find(|counter| *counter == name && !calling) {
+            let counter = [REPEAT, MEMBER, TRIAL].into_iter().find(|counter| *counter == name && !calling);
+            if let Some(counter) = counter.filter(|&key| key != TRIAL || experiment.adaptation().is_some()) {
                 return Some(Binding::Counter(counter));
             }
         }
@@ -102,8 +105,11 @@ impl<T: Bound> Scope<T> {
         {
             return Some(Binding::Sibling(template.clone(), index));
         }
-        let callable =
-            |global: &Global| !calling || matches!(program.item(*global).definition, Definition::Function(_));
+        let callable = |global: &Global| match &program.item(*global).definition {
+            Definition::Function(_) => true,
+            Definition::Experiment(experiment) if !experiment.parameters.is_empty() => true,
+            _ => !calling,
+        };
         let standard = || program.modules[0].names.get(name).copied();
         let global = program.modules[self.module]
             .names
@@ -141,6 +147,7 @@ impl<T> Callable<T> {
         match self {
             Self::Builtin(builtin) => builtin.name,
             Self::Script(function, _) => &function.name.text,
+            Self::Experiment(experiment) => &experiment.name.text,
         }
     }
 
@@ -150,15 +157,17 @@ impl<T> Callable<T> {
         arguments: &'a [Argument],
         call: Span,
     ) -> Result<Vec<Option<&'a Expr>>, Diagnostic> {
+        fn declared(parameters: &Parameters) -> Vec<(&str, bool)> {
+            parameters.iter().map(|(name, default)| (&*name.text, default.is_none())).collect()
+        }
         let parameters: Vec<(&str, bool)> = match self {
             Self::Builtin(builtin) => builtin
                 .parameters
                 .iter()
                 .map(|parameter| (parameter.name, parameter.default.is_none()))
                 .collect(),
-            Self::Script(function, _) => {
-                function.parameters.iter().map(|(name, default)| (&*name.text, default.is_none())).collect()
-            }
+            Self::Script(function, _) => declared(&function.parameters),
+            Self::Experiment(experiment) => declared(&experiment.parameters),
         };
         let usage = || {
             format!(
@@ -166,6 +175,7 @@ impl<T> Callable<T> {
                 match self {
                     Self::Builtin(builtin) => builtin.signature(),
                     Self::Script(function, _) => function.signature(),
+                    Self::Experiment(experiment) => experiment.signature(),
                 }
             )
         };

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::check::Typed;
+use super::check::{Layout, Typed};
 use super::scope::Callable;
 use super::template::{Fields, Template};
 use crate::quantity::Dimension;
-use crate::syntax::tree::{Experiment, TemplateKind};
+use crate::syntax::tree::TemplateKind;
 
 /// The types that have no parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,10 @@ pub enum Kind {
     Cochlea,
     Layer,
     Head,
+    /// A way to locate sounds that needs no training.
+    Method,
+    /// One of the things that a trial plays.
+    Interval,
     Figure,
 }
 
@@ -43,7 +47,8 @@ pub enum Type {
     /// Any of these; there are several after an `if` or in a list.
     Template(Vec<Arc<Template<Typed>>>),
     Function(Vec<Arc<Callable<Typed>>>),
-    Experiment(Arc<Experiment>),
+    Experiment(Vec<Arc<Layout>>),
+    Staircase(Dimension),
 }
 
 impl Kind {
@@ -63,6 +68,8 @@ impl Kind {
             Self::Cochlea => "a cochlea",
             Self::Layer => "a layer",
             Self::Head => "a head",
+            Self::Method => "a method",
+            Self::Interval => "what a `play` presented",
             Self::Figure => "a figure",
         }
     }
@@ -92,6 +99,15 @@ impl Type {
     /// Whether a value of this type can be a level of a key, or a cell in a file.
     pub fn is_datum(&self) -> bool {
         matches!(self, Self::Unknown | Self::Number(_) | Self::Is(Kind::Bool | Kind::Text | Kind::Direction))
+    }
+
+    /// Whether `test` holds of this type, or of one inside it.
+    pub fn holds(&self, test: fn(&Self) -> bool) -> bool {
+        match self {
+            Self::List(item) => item.holds(test),
+            Self::Record(fields) => fields.iter().any(|field| field.1.holds(test)),
+            _ => test(self),
+        }
     }
 
     /// The type of each item, if this can be gone through. A plain range holds whole numbers.
@@ -138,6 +154,8 @@ impl Type {
                 Some(Self::Template(either(a, b)))
             }
             (Self::Function(a), Self::Function(b)) => Some(Self::Function(either(a, b))),
+            (Self::Experiment(a), Self::Experiment(b)) => Some(Self::Experiment(either(a, b))),
+            (Self::Staircase(a), Self::Staircase(b)) if a == b => Some(self.clone()),
             _ => None,
         }
     }
@@ -164,6 +182,7 @@ impl Type {
             Self::Template(templates) => templates[0].kind.describe().into(),
             Self::Function(_) => "a function".into(),
             Self::Experiment(_) => "an experiment".into(),
+            Self::Staircase(_) => "a staircase".into(),
         }
     }
 }
@@ -194,12 +213,17 @@ pub enum Accepts {
     StepOfFirst,
     /// The bare name of one of the first argument's keys, or a list of them.
     Key,
+    /// A bare name, for a key that the first argument does not have.
+    NewKey,
+    /// A range with the dimension of the first argument.
+    RangeOfFirst,
 }
 
 impl Accepts {
     pub fn admits(&self, found: &Type) -> bool {
         match (self, found) {
-            (Self::Anything | Self::LikeFirst | Self::InUnitOfFirst | Self::StepOfFirst | Self::Key, _)
+            (Self::Anything | Self::Key | Self::NewKey, _)
+            | (Self::LikeFirst | Self::InUnitOfFirst | Self::StepOfFirst | Self::RangeOfFirst, _)
             | (_, Type::Unknown)
             | (Self::AnyNumber, Type::Number(_))
             | (Self::AnyRange, Type::Range(_)) => true,

@@ -3,18 +3,18 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::eval::Instance;
 use super::scope::{Bound, Callable};
 use super::template::{Fields, Template};
 use crate::acoustics::{Direction, Ears, Material, Room};
-use crate::analysis::{Axis, Datum, Figure, Table};
+use crate::analysis::{Axis, Datum, Estimate, Figure, Staircase, Table};
 use crate::digest::Digest;
 use crate::ear::Cochlea;
 use crate::error::{Error, Result, ensure};
-use crate::listener::Layer;
+use crate::listener::{Layer, Method};
 use crate::plan::Signal;
 use crate::quantity::{Dimension, Quantity};
 use crate::signal::corpus::Corpus;
-use crate::syntax::tree::Experiment;
 
 /// The most items in a list.
 pub const LONGEST_LIST: usize = 100_000;
@@ -24,6 +24,10 @@ pub enum Value {
     None,
     Bool(bool),
     Number(Quantity),
+    /// A number and its standard error. Arithmetic drops the error.
+    Estimate(f64, f64, Dimension),
+    /// A result that could not be had, and why.
+    Missing(&'static str),
     /// Both ends are included.
     Range(f64, f64, Dimension),
     Text(Arc<str>),
@@ -40,7 +44,11 @@ pub enum Value {
     Head(Arc<[Direction]>),
     Template(Arc<Template<Value>>),
     Function(Arc<Callable<Value>>),
-    Experiment(Arc<Experiment>),
+    Method(Method),
+    /// One of a trial's `play` statements, by its place among them.
+    Interval(usize),
+    Staircase(Arc<Staircase>, Dimension),
+    Experiment(Arc<Instance>),
     Figure(Arc<Figure>),
     /// In an analysis, a value for each combination of the keys that it depends on.
     Keyed(Arc<Keyed>),
@@ -86,7 +94,16 @@ impl Value {
     }
 
     pub fn get<T: FromValue>(&self) -> Result<T> {
-        T::from_value(self).ok_or_else(|| Error::new(format!("{self} cannot be used here")))
+        T::from_value(self).ok_or_else(|| match self {
+            Self::Missing(reason) => Error::new(format!("a value is missing here, because {reason}"))
+                .hint("replace it with `|> otherwise(value)`, or leave it out with `|> drop_missing`"),
+            _ => Error::new(format!("{self} cannot be used here")),
+        })
+    }
+
+    /// A result that may be missing.
+    pub fn found(value: Option<f64>, dimension: Dimension, reason: &'static str) -> Self {
+        value.map_or(Self::Missing(reason), |value| Self::number(value, dimension))
     }
 
     /// The items of a list, or the whole numbers in a range.
@@ -121,10 +138,16 @@ impl Value {
         if let Self::Bool(truth) = *self { Ok(Dimension::Plain.of(truth.into())) } else { self.get() }
     }
 
+    pub fn estimate(&self) -> Result<Estimate> {
+        Ok((self.measure()?, if let Self::Estimate(_, error, _) = self { Some(*error) } else { None }))
+    }
+
     pub fn datum(&self) -> Option<Datum> {
         match self {
             Self::Bool(truth) => Some(Datum::Bool(*truth)),
             Self::Number(quantity) => Some(Datum::Quantity(*quantity)),
+            Self::Estimate(value, _, dimension) => Some(Datum::Quantity(dimension.of(*value))),
+            Self::Ears(ears) => Some(Datum::Label(ears.name.as_str().into())),
             Self::Text(text) => Some(Datum::Label(text.clone())),
             Self::Direction(direction) => Some(Datum::Direction(direction.azimuth, direction.elevation)),
             Self::Template(template) => Some(Datum::Label(template.name.clone())),
@@ -157,10 +180,11 @@ impl fmt::Display for Value {
             Self::Signal(signal) => opaque("a sound", &|| signal.digest()),
             Self::Corpus(corpus) if exact => opaque("a corpus", &|| Digest::of(corpus)),
             Self::Corpus(corpus) => write!(f, "{corpus}"),
-            Self::Room(room) => {
-                opaque(if **room == Room::FreeField { "free_field" } else { "a room" }, &|| Digest::of(room))
-            }
-            Self::Ears(ears) => opaque(ears.name, &|| Digest::of(ears)),
+            // A recipe names the kind of room, and the digest tells the rest.
+            Self::Room(room) if exact && **room != Room::FreeField => opaque("a room", &|| Digest::of(room)),
+            Self::Room(room) => opaque(&room.to_string(), &|| Digest::of(room)),
+            Self::Ears(ears) => opaque(&ears.name, &|| Digest::of(ears)),
+            Self::Method(method) => opaque("a method", &|| Digest::of(method)),
             Self::Material(material) => opaque("a material", &|| Digest::of(material)),
             Self::Cochlea(cochlea) => opaque("a cochlea", &|| Digest::of(cochlea)),
             Self::Layer(layer) => opaque("a layer", &|| Digest::of(layer)),
@@ -179,10 +203,13 @@ impl fmt::Display for Value {
                     .join(", ")
             ),
             Self::Function(function) => f.write_str(function.name()),
-            Self::Experiment(experiment) => f.write_str(&experiment.name.text),
+            Self::Experiment(instance) => f.write_str(&instance.name()),
+            Self::Missing(_) => f.write_str("a missing value"),
+            Self::Interval(_) => f.write_str("what a `play` presented"),
+            Self::Staircase(..) => f.write_str("a staircase"),
             Self::Figure(_) => f.write_str("a figure"),
             Self::Keyed(_) => f.write_str("a table"),
-            Self::Bool(_) | Self::Number(_) | Self::Direction(_) | Self::Template(_) => {
+            Self::Bool(_) | Self::Number(_) | Self::Estimate(..) | Self::Direction(_) | Self::Template(_) => {
                 self.datum().iter().try_for_each(|datum| write!(f, "{datum}"))
             }
         }
@@ -208,8 +235,6 @@ macro_rules! from_value {
 from_value! {
     Value: value => value.clone();
     bool: Value::Bool(truth) => *truth;
-    Quantity: Value::Number(quantity) => *quantity;
-    f64: Value::Number(quantity) => quantity.value;
     usize: Value::Number(quantity) => quantity.value.round() as usize;
     (f64, f64): Value::Range(from, to, _) => (*from, *to);
     Arc<str>: Value::Text(text) => text.clone();
@@ -221,11 +246,29 @@ from_value! {
     Arc<Room>: Value::Room(room) => room.clone();
     Arc<Ears>: Value::Ears(ears) => ears.clone();
     Cochlea: Value::Cochlea(cochlea) => **cochlea;
+    Method: Value::Method(method) => *method;
+    Arc<Instance>: Value::Experiment(instance) => instance.clone();
     Layer: Value::Layer(layer) => **layer;
     Arc<[Direction]>: Value::Head(directions) => directions.clone();
     Arc<Template<Value>>: Value::Template(template) => template.clone();
     Arc<Callable<Value>>: Value::Function(function) => function.clone();
     Arc<Figure>: Value::Figure(figure) => figure.clone();
+}
+
+impl FromValue for Quantity {
+    fn from_value(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Number(quantity) => Some(quantity),
+            Value::Estimate(value, _, dimension) => Some(dimension.of(value)),
+            _ => None,
+        }
+    }
+}
+
+impl FromValue for f64 {
+    fn from_value(value: &Value) -> Option<Self> {
+        Quantity::from_value(value).map(|quantity| quantity.value)
+    }
 }
 
 /// An angle is a direction on the horizon.

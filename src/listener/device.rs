@@ -40,6 +40,11 @@ impl Device {
         Self::flex(Layers::Fused { narrow: Pair::is_quick() })
     }
 
+    /// The CPU without its 16-bit products, as a reference for other devices.
+    pub fn cpu_in_single_precision() -> Self {
+        Self::flex(Layers::Fused { narrow: false })
+    }
+
     pub(super) fn flex(layers: Layers) -> Self {
         Self { burn: burn::tensor::Device::flex(), layers, name: format!("cpu ({})", std::env::consts::ARCH) }
     }

@@ -1,9 +1,10 @@
-//! Network listeners. This is the only module that uses burn, and it does not know the language.
+//! Listeners: networks, and classical methods. This is the only module that uses burn, and it does not know the language.
 
 mod architecture;
 mod batch;
 #[cfg(feature = "graphics")]
 mod card_ear;
+mod classical;
 mod device;
 mod frozen;
 mod fused;
@@ -19,9 +20,10 @@ mod weights;
 
 pub use architecture::{Architecture, Attention, Layer, Size};
 pub use batch::Batch;
+pub use classical::{ALGORITHMS, Classical, Covariances, Method};
 pub use device::Device;
 pub use frozen::Frozen;
-pub use map::Map;
+pub use map::{Chart, Map};
 pub use network::Network;
 pub use stage::{Role, Slot};
 pub use trainer::{Schedule, Trainer};

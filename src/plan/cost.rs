@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::world::BACKGROUND_SLACK;
-use super::{Listener, Signal, Step};
+use super::{Listener, Signal, Step, Subject};
 use crate::digest::Digest;
 use crate::listener::Attention;
 use crate::signal::{Frame, RATE};
@@ -15,6 +15,8 @@ const RESPONSE: f64 = 0.4e-3;
 /// Seconds for each second of sound that is convolved, and for each in one channel of the ear.
 const CONVOLUTION: f64 = 0.6e-3;
 const CHANNEL: f64 = 0.11e-3;
+/// Seconds for a classical method to hear a second of sound.
+const CLASSICAL: f64 = 0.6e-3;
 /// Seconds to evaluate one trial, each time that a run needs it, and to record one answer.
 const TRIAL: f64 = 30e-6;
 const ANSWER: f64 = 4e-6;
@@ -33,6 +35,9 @@ const START: f64 = 0.1;
 pub const KEPT_RESPONSES: usize = 256 << 20;
 pub const KEPT_BACKGROUNDS: usize = 1 << 30;
 
+/// Bytes of the targets and noises that an experiment's mixtures may share.
+pub const KEPT_PARTS: usize = 64 << 20;
+
 /// The most memory that a training may need.
 pub const MOST_BYTES: f64 = 16e9;
 
@@ -45,6 +50,8 @@ pub struct Workload {
     /// How often each kind of step occurs.
     pub steps: BTreeMap<&'static str, usize>,
     responses: HashSet<Digest>,
+    /// The parts of mixtures, which are rendered once if they come close together.
+    parts: HashSet<Digest>,
     response_seconds: f64,
     response_bytes: f64,
     convolution_seconds: f64,
@@ -63,8 +70,14 @@ impl Workload {
                 self.response_bytes += (placement.length() * size_of::<Frame>()) as f64;
             }
         }
-        if !matches!(signal.step(), Step::Pooled(_)) {
-            signal.step().inputs().into_iter().for_each(|input| self.add(input, seconds));
+        for input in signal.step().inputs() {
+            let is_kept = match signal.step() {
+                Step::Mix { .. } => self.parts.len() <= 100_000 && !self.parts.insert(input.digest()),
+                step => matches!(step, Step::Pooled(_)),
+            };
+            if !is_kept {
+                self.add(input, seconds);
+            }
         }
     }
 
@@ -116,13 +129,21 @@ pub struct Trials {
     pub stimuli: usize,
     pub seconds: f64,
     pub longest: f64,
+    /// The most trials of a staircase, of which the others here count only the first. Otherwise 1.
+    pub steps: usize,
+    /// How many times they are rendered: once, unless members are played different things.
+    pub sittings: usize,
     /// The share of their maps that are not in the cache.
     pub fresh: f64,
 }
 
-pub fn hearing(workload: &Workload, listeners: &[&Listener], trials: &Trials) -> Cost {
+pub fn hearing(workload: &Workload, subjects: &[Subject], trials: &Trials) -> Cost {
     let (mut ear, mut networks, mut weights, mut in_flight) = (0.0f64, 0.0, 0.0, 0.0f64);
-    for listener in listeners {
+    for subject in subjects {
+        let Subject::Network(listener) = subject else {
+            networks += CLASSICAL * trials.seconds / trials.stimuli.max(1) as f64;
+            continue;
+        };
         let (usual, company) = match listener.attention {
             Attention::AtLeast(_) => (trials.seconds / trials.stimuli.max(1) as f64, 1.0),
             Attention::Exactly(only) => (only, 16.0),
@@ -133,17 +154,19 @@ pub fn hearing(workload: &Workload, listeners: &[&Listener], trials: &Trials) ->
         weights += members * listener.architecture.weights() as f64;
         in_flight = in_flight.max(4.0 * (2.0 * company * longest.heard + 3.0 * longest.largest));
     }
-    let answers = (trials.count * listeners.iter().map(|listener| listener.members).sum::<usize>()) as f64;
-    let hearing = trials.fresh * (workload.seconds() + trials.stimuli as f64 * (ear + networks));
+    let answers = (trials.count * subjects.iter().map(Subject::members).sum::<usize>()) as f64;
+    let hearing = trials.fresh
+        * (trials.sittings as f64 * (workload.seconds() + trials.stimuli as f64 * ear)
+            + trials.stimuli as f64 * networks);
     Cost {
         seconds: START
             + LOADING * weights
-            + (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
+            + trials.steps as f64 * (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
         bytes: BASE
             + 7.0 * weights
             + threads() * in_flight
             + workload.response_bytes.min(KEPT_RESPONSES as f64)
-            + 100.0 * answers,
+            + 100.0 * trials.steps as f64 * answers,
     }
 }
 

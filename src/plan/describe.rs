@@ -1,12 +1,30 @@
 //! The steps of the render graph, in words.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use super::Step;
+use super::{Signal, Step};
 use crate::acoustics::{Place, Room};
 use crate::quantity::Dimension::{Angle, Frequency, Gain, Length, Level, Time};
 use crate::signal::filter::Pass;
 use crate::signal::{pascals, seconds};
+
+impl Signal {
+    /// Adds the names of the corpora, files, ears and measured rooms in this.
+    pub fn note_sources(&self, sources: &mut BTreeSet<String>) {
+        self.walk(&mut |part| {
+            let source = match part.step() {
+                Step::Recording(recording) => recording.corpus.as_ref().unwrap_or(&recording.name),
+                Step::Spatialise(_, placement) if let Room::Measured(room) = placement.room() => &room.name,
+                Step::Spatialise(_, placement) => &placement.ears().name,
+                _ => return,
+            };
+            if !sources.contains(source) {
+                sources.insert(source.clone());
+            }
+        });
+    }
+}
 
 impl Step {
     pub fn name(&self) -> &'static str {
@@ -18,6 +36,7 @@ impl Step {
             Self::Recording(_) => "recording",
             Self::Sum(_) => "sum",
             Self::Gain(..) => "gain",
+            Self::Ear { .. } => "ear",
             Self::Delay(..) => "delay",
             Self::Filter(..) => "filter",
             Self::Ramp { .. } => "ramp",
@@ -72,18 +91,13 @@ impl fmt::Display for Step {
                 Pass::High(edge) => format!("above {:.4}", Frequency.of(edge)),
                 Pass::Band(low, high) => format!("{:.4} to {:.4}", Frequency.of(low), Frequency.of(high)),
             },
+            Self::Ear { right, .. } => if *right { "right" } else { "left" }.into(),
             Self::Ramp { rise, .. } => format!("{:.4}", Time.of(*rise)),
             Self::Mix { snr, .. } => format!("at {:.3}", Gain.of(*snr)),
             Self::At(_, at) => place(*at),
             Self::Spatialise(_, placement) => match placement.room() {
                 Room::FreeField => format!("{}, in a free field", place(placement.place())),
-                Room::Shoebox(room) => format!(
-                    "{}, in a room of {:.1} x {:.1} x {:.1} m",
-                    place(placement.place()),
-                    room.size[0],
-                    room.size[1],
-                    room.size[2]
-                ),
+                room => format!("{}, in {room}", place(placement.place())),
             },
             Self::Sum(_) | Self::Pooled(_) => return f.write_str(self.name()),
         };

@@ -53,6 +53,11 @@ pub enum Step {
     Sum(Vec<Signal>),
     Gain(Signal, [f64; 2]),
     Delay(Signal, [f64; 2]),
+    /// One channel, as a mono sound.
+    Ear {
+        input: Signal,
+        right: bool,
+    },
     Filter(Signal, Butterworth),
     Ramp {
         input: Signal,
@@ -97,6 +102,7 @@ macro_rules! inputs {
             Step::Gain(input, _)
             | Step::Delay(input, _)
             | Step::Filter(input, _)
+            | Step::Ear { input, .. }
             | Step::Ramp { input, .. }
             | Step::Level { input, .. }
             | Step::Excerpt { input, .. }

@@ -6,12 +6,44 @@ use super::Pool;
 use crate::acoustics::Direction;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Architecture, Attention, Device, Label, Provenance, Recipe, Schedule};
+use crate::listener::{Architecture, Attention, Classical, Device, Label, Provenance, Recipe, Schedule};
 use crate::quantity::Dimension;
 
 /// The furthest that a training source may lie from the head's nearest direction, in degrees.
 const WIDEST_GAP: f64 = 15.0;
 
+/// Anyone who can sit an experiment.
+#[derive(Debug, Clone)]
+pub enum Subject {
+    Network(Box<Listener>),
+    Classical(String, Arc<Classical>),
+}
+
+impl Subject {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Network(listener) => &listener.name,
+            Self::Classical(name, _) => name,
+        }
+    }
+
+    pub fn members(&self) -> usize {
+        if let Self::Network(listener) = self { listener.members } else { 1 }
+    }
+
+    pub fn attention(&self) -> Attention {
+        if let Self::Network(listener) = self { listener.attention } else { Classical::ATTENTION }
+    }
+
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Network(listener) => Digest::of(&(listener.digest(), listener.members)),
+            Self::Classical(_, classical) => Digest::of(classical),
+        }
+    }
+}
+
+/// A network that learns.
 #[derive(Debug, Clone)]
 pub struct Listener {
     pub name: String,

@@ -9,6 +9,6 @@ mod stimulus;
 pub mod world;
 
 pub use graph::{Signal, Step};
-pub use listener::{CHECKPOINTING, Listener, TRAINING_SETTINGS, Training};
+pub use listener::{CHECKPOINTING, Listener, Subject, TRAINING_SETTINGS, Training};
 pub use pool::Pool;
 pub use stimulus::{LONGEST_STIMULUS, Stimulus};

@@ -93,8 +93,9 @@ pub(super) fn table(file: &mut dyn Write, summary: &Summary) -> io::Result<()> {
 /// One row for each trial and member. Experiments share the columns that have the same name.
 pub(super) fn trials(file: &mut dyn Write, outcomes: &[Outcome]) -> io::Result<()> {
     let mut header = vec!["experiment".to_string()];
-    let mut layouts = Vec::new();
-    for Outcome { findings, .. } in outcomes {
+    let (outcomes, mut layouts): (Vec<_>, _) =
+        (outcomes.iter().filter(|outcome| !outcome.findings.answered.is_empty()).collect(), Vec::new());
+    for Outcome { findings, .. } in &outcomes {
         let mut own = HashMap::from([("experiment".to_string(), 1)]);
         let mut place = |name: String| {
             let uses = own.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);

@@ -10,8 +10,15 @@ use crate::analysis::{Claim, Figure};
 use crate::study::Outcome;
 
 pub(super) fn report(outcomes: &[Outcome], manifest: &Manifest) -> String {
-    let experiments: Vec<_> = outcomes.iter().map(experiment).collect();
-    super::fill(include_str!("report.html"), json!({ "experiments": experiments, "manifest": manifest }))
+    let experiments: Vec<_> = super::own(outcomes).map(experiment).collect();
+    let borrowed = outcomes.iter().filter(|outcome| outcome.is_borrowed).map(|outcome| {
+        json!({ "name": outcome.name, "trials": outcome.trials, "remarks": super::remarks(outcome), "notes": outcome.notes })
+    });
+    let borrowed: Vec<_> = borrowed.collect();
+    super::fill(
+        include_str!("report.html"),
+        json!({ "experiments": experiments, "borrowed": borrowed, "manifest": manifest }),
+    )
 }
 
 fn experiment(outcome: &Outcome) -> serde_json::Value {
@@ -50,6 +57,7 @@ fn experiment(outcome: &Outcome) -> serde_json::Value {
     json!({
         "name": outcome.name, "about": outcome.about, "citations": outcome.citations, "notes": outcome.notes,
         "trials": outcome.trials, "stimuli": outcome.stimuli, "defaults": outcome.defaults,
+        "remarks": super::remarks(outcome), "sources": outcome.sources, "headlines": outcome.findings.headlines,
         "listeners": listeners.collect::<Vec<_>>(),
         "factors": stimulus_factors.axes.iter().map(factor).collect::<Vec<_>>(),
         "claims": outcome.findings.claims.iter().map(claim).collect::<Vec<_>>(),

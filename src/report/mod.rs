@@ -7,6 +7,8 @@ pub mod figure;
 mod folder;
 mod html;
 pub mod manifest;
+mod marks;
+mod pen;
 pub mod plan;
 mod sketch;
 pub mod snapshot;
@@ -16,15 +18,22 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::analysis::{Figure, Summary};
+use crate::analysis::{Figure, Score, Summary};
 use crate::error::Result;
+use crate::exec::try_map;
 use crate::study::Outcome;
 pub use folder::Folder;
 use manifest::Manifest;
 
+/// The experiments that a report is about: not those that were borrowed from modules.
+pub fn own(outcomes: &[Outcome]) -> impl Iterator<Item = &Outcome> {
+    outcomes.iter().filter(|outcome| !outcome.is_borrowed)
+}
+
 /// The files of one run, each with what goes in it.
 struct Contents<'a> {
     tables: Vec<(String, &'a Summary)>,
+    /// Each without its extension.
     figures: Vec<(String, &'a Figure)>,
 }
 
@@ -33,7 +42,8 @@ impl<'a> Contents<'a> {
         let mut taken = vec!["trials.csv".to_string()];
         // Names are told apart without regard to case, as some file systems do.
         let mut file = |outcome: &Outcome, name: &str, extension: &str| {
-            let stem = if outcomes.len() > 1 { format!("{}-{name}", outcome.name) } else { name.into() };
+            let stem =
+                if own(outcomes).count() > 1 { format!("{}-{name}", outcome.name) } else { name.into() };
             let candidates = (1..).map(|count| {
                 if count == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{count}.{extension}") }
             });
@@ -54,7 +64,7 @@ impl<'a> Contents<'a> {
                     .findings
                     .figures
                     .iter()
-                    .map(|figure| (file(outcome, &figure.summary.name, "svg"), figure)),
+                    .map(|figure| (file(outcome, &figure.summary.name, ""), figure)),
             );
         }
         Self { tables, figures }
@@ -65,8 +75,9 @@ impl<'a> Contents<'a> {
 pub fn write(out: &Path, outcomes: &[Outcome], manifest: &Manifest) -> Result<Vec<String>> {
     let Contents { tables, figures } = Contents::of(outcomes);
     let mut files = vec!["trials.csv".to_string()];
+    let names = |stem: &str| figure::FORMATS.map(|extension| format!("{stem}{extension}"));
     files.extend(
-        tables.iter().map(|table| table.0.clone()).chain(figures.iter().map(|figure| figure.0.clone())),
+        tables.iter().map(|table| table.0.clone()).chain(figures.iter().flat_map(|figure| names(&figure.0))),
     );
     files.extend(["report.html", "manifest.json"].map(String::from));
     let folder = Folder::claim(out, &files)?;
@@ -74,9 +85,12 @@ pub fn write(out: &Path, outcomes: &[Outcome], manifest: &Manifest) -> Result<Ve
     for (name, table) in tables {
         folder.stream(&name, |file| csv::table(file, table))?;
     }
-    for (name, figure) in figures {
-        folder.write(&name, figure::svg(figure))?;
-    }
+    try_map(figures, |(stem, figure)| {
+        names(&stem)
+            .iter()
+            .zip(figure::files(figure)?)
+            .try_for_each(|(name, contents)| folder.write(name, contents))
+    })?;
     folder.write("report.html", html::report(outcomes, manifest))?;
     folder.write("manifest.json", manifest.text())?;
     Ok(files)
@@ -84,12 +98,44 @@ pub fn write(out: &Path, outcomes: &[Outcome], manifest: &Manifest) -> Result<Ve
 
 /// Tables, plots and claims, for a terminal.
 pub fn terminal(outcome: &Outcome) -> String {
-    let mut parts = vec![format!("{}  {} trials", console::style(&outcome.name).bold(), outcome.trials)];
+    let mut parts = vec![console::style(&outcome.name).bold().to_string()];
+    parts[0].extend((outcome.trials > 0).then(|| format!("  {} trials", outcome.trials)));
     parts[0].extend(outcome.about.iter().map(|about| format!("\n{about}")));
     parts.extend(outcome.findings.tables.iter().map(|summary| table::Sheet::of(summary).text()));
-    parts.extend(outcome.findings.figures.iter().map(sketch::text));
+    parts.extend(outcome.findings.figures.iter().filter_map(sketch::text));
+    parts.extend(Some(remarks(outcome).join("\n")).filter(|remarks| !remarks.is_empty()));
     parts.extend((!outcome.findings.claims.is_empty()).then(|| claims(outcome).join("\n")));
     parts.join("\n\n")
+}
+
+/// What a reader must know beside the tables: the scores, unfinished staircases, and stand-ins.
+fn remarks(Outcome { findings, unfinished: (unfinished, tracks), sources, .. }: &Outcome) -> Vec<String> {
+    let score = |Score { listener, r, nrmse }: &Score| {
+        format!(
+            "{} against people: r = {r:.3}, nRMSE = {nrmse:.3}",
+            listener.as_deref().unwrap_or("The table")
+        )
+    };
+    let mut remarks: Vec<_> = findings.scores.iter().map(score).collect();
+    remarks
+        .extend((*unfinished > 0).then(|| format!("{unfinished} of {tracks} staircases ran out of trials.")));
+    let stand_ins: Vec<_> = sources.iter().filter(|source| source.contains("stand_in")).cloned().collect();
+    remarks.extend(
+        (!stand_ins.is_empty()).then(|| format!("Stand-ins for the real data: {}.", stand_ins.join("; "))),
+    );
+    remarks
+}
+
+pub fn scores_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
+    let score = |outcome: &Outcome, Score { listener, r, nrmse }: &Score| json!({ "experiment": outcome.name, "listener": listener, "r": r, "nrmse": nrmse });
+    outcomes
+        .iter()
+        .flat_map(|outcome| outcome.findings.scores.iter().map(move |own| score(outcome, own)))
+        .collect()
+}
+
+pub fn headlines_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
+    outcomes.iter().flat_map(|outcome| &outcome.findings.headlines).map(|headline| json!(headline)).collect()
 }
 
 pub fn claims(outcome: &Outcome) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use crate::analysis::Summary;
+use crate::analysis::{Mark, Summary};
 use crate::error::Result;
 use crate::quantity::significant;
 use crate::study::Outcome;
@@ -63,17 +63,17 @@ impl Stored {
 }
 
 impl Snapshot {
-    /// Every table, and the table behind any figure that has no named one.
+    /// Every table, and the table behind any line or bar figure that has no named one.
     pub fn of(outcomes: &[Outcome]) -> Self {
         let mut tables = BTreeMap::new();
         for Outcome { name, findings, .. } in outcomes {
             tables.extend(
                 findings.tables.iter().map(|table| (format!("{name}.{}", table.name), Stored::of(table))),
             );
-            let unnamed =
-                findings.figures.iter().enumerate().filter(|(_, figure)| {
-                    !findings.tables.iter().any(|table| table.name == figure.summary.name)
-                });
+            let unnamed = findings.figures.iter().enumerate().filter(|(_, figure)| {
+                matches!(figure.mark, Mark::Line | Mark::Bars)
+                    && !findings.tables.iter().any(|table| table.name == figure.summary.name)
+            });
             tables.extend(unnamed.map(|(index, figure)| {
                 (format!("{name} figure {}", index + 1), Stored::of(&figure.summary))
             }));

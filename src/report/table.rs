@@ -61,7 +61,7 @@ impl Sheet {
             let blank = || {
                 levels
                     .iter()
-                    .map(Datum::to_string)
+                    .map(|level| format!("{level:.5}"))
                     .chain(series.iter().map(|_| String::new()))
                     .collect::<Vec<_>>()
             };

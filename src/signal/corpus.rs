@@ -15,8 +15,13 @@ use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::folders::files_in;
 use crate::key::Key;
+use crate::sheet::{Line, Sheet};
 
-static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/starter");
+static BUILT_IN: [(&str, Dir); 3] = [
+    ("starter", include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/starter")),
+    ("stand_in_speech", include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/speech")),
+    ("stand_in_notes", include_dir!("$CARGO_MANIFEST_DIR/stdlib/data/notes")),
+];
 
 const SELECTIONS_KEPT: usize = 64;
 const INDEX: &str = "index.csv";
@@ -29,6 +34,9 @@ pub struct Corpus {
     selections: Vec<Selection>,
     #[serde(skip)]
     chosen: OnceLock<Result<Vec<Arc<Clip>>>>,
+    /// The place of each chosen clip, by its file.
+    #[serde(skip)]
+    places: OnceLock<HashMap<String, usize>>,
     /// The selections made from this one. A world makes the same ones for every example.
     #[serde(skip)]
     narrowed: Mutex<Vec<Arc<Corpus>>>,
@@ -46,7 +54,7 @@ pub enum Selection {
 struct Source {
     #[serde(skip)]
     name: String,
-    /// `None` for the embedded corpus.
+    /// `None` for a corpus that is built in.
     #[serde(skip)]
     folder: Option<PathBuf>,
     digest: String,
@@ -68,9 +76,11 @@ pub fn data_folder() -> PathBuf {
 }
 
 impl Corpus {
-    /// The corpus that is built into locx.
-    pub fn starter() -> Result<Self> {
-        Self::open("starter".into(), None)
+    /// One of the corpora that are built into locx.
+    pub fn built_in(name: &str) -> Result<Arc<Self>> {
+        static OPENED: [OnceLock<Result<Arc<Corpus>>>; 3] = [const { OnceLock::new() }; 3];
+        let index = BUILT_IN.iter().position(|corpus| corpus.0 == name).expect("it is built in");
+        OPENED[index].get_or_init(|| Self::open(name.into(), None).map(Arc::new)).clone()
     }
 
     /// A folder of clips. If its digest is given, nothing is read until a clip is drawn.
@@ -93,10 +103,15 @@ impl Corpus {
     }
 
     fn whole(source: Source) -> Self {
+        Self::new(source.into(), Vec::new())
+    }
+
+    fn new(source: Arc<Source>, selections: Vec<Selection>) -> Self {
         Self {
-            source: source.into(),
-            selections: Vec::new(),
+            source,
+            selections,
             chosen: OnceLock::new(),
+            places: OnceLock::new(),
             narrowed: Mutex::default(),
         }
     }
@@ -108,15 +123,7 @@ impl Corpus {
         }
         let selections = [&self.selections[..], &[selection]].concat();
         narrowed.truncate(SELECTIONS_KEPT);
-        narrowed.insert(
-            0,
-            Arc::new(Self {
-                source: self.source.clone(),
-                selections,
-                chosen: OnceLock::new(),
-                narrowed: Mutex::default(),
-            }),
-        );
+        narrowed.insert(0, Arc::new(Self::new(self.source.clone(), selections)));
         narrowed[0].clone()
     }
 
@@ -124,14 +131,10 @@ impl Corpus {
         let choose = || {
             let mut clips = self.source.clips()?.to_vec();
             for selection in &self.selections {
-                if let Selection::Having(column, _) = selection {
-                    ensure!(
-                        clips.iter().all(|clip| clip.row.contains_key(column)),
-                        "the corpus {} has no column `{column}`",
-                        self.source.name,
-                        hint =
-                            format!("put an {INDEX} in its folder, with the columns `file` and `{column}`")
-                    );
+                if let Selection::Having(column, _) = selection
+                    && !clips.iter().all(|clip| clip.row.contains_key(column))
+                {
+                    return Err(self.source.no_column(column));
                 }
                 clips.retain(|clip| selection.admits(clip));
             }
@@ -145,6 +148,19 @@ impl Corpus {
         Ok(self.clips()?.len())
     }
 
+    /// The place of the clip that is in this file.
+    pub fn find(&self, file: &str) -> Result<usize> {
+        let clips = self.clips()?;
+        let places =
+            self.places.get_or_init(|| clips.iter().map(|clip| clip.row["file"].clone()).zip(0..).collect());
+        places.get(file).copied().ok_or_else(|| Error::new(format!("there is no clip {file} in {self}")))
+    }
+
+    /// What the index says of a clip.
+    pub fn entry(&self, index: usize, column: &str) -> Result<&str> {
+        self.clips()?[index].row.get(column).map(String::as_str).ok_or_else(|| self.source.no_column(column))
+    }
+
     /// One clip, as a mono recording.
     pub fn clip(&self, index: usize) -> Result<Arc<Recording>> {
         let clip = &self.clips()?[index];
@@ -155,7 +171,9 @@ impl Corpus {
                 true,
             )
         };
-        clip.recording.get_or_init(|| decode().map(Arc::new)).clone()
+        clip.recording
+            .get_or_init(|| decode().map(|recording| Arc::new(recording.of_corpus(&self.source.name))))
+            .clone()
     }
 }
 
@@ -185,13 +203,19 @@ impl Selection {
 }
 
 impl Source {
+    fn no_column(&self, column: &str) -> Error {
+        Error::new(format!("the corpus {} has no column `{column}`", self.name))
+            .hint(format!("put an {INDEX} in its folder, with the columns `file` and `{column}`"))
+    }
+
     fn read(&self, file: &str) -> Result<Vec<u8>> {
         match &self.folder {
             Some(folder) => super::file::read(&folder.join(file)),
-            None => STARTER
-                .get_file(file)
+            None => BUILT_IN
+                .iter()
+                .find_map(|(name, files)| files.get_file(file).filter(|_| *name == self.name))
                 .map(|file| file.contents().to_vec())
-                .ok_or_else(|| Error::new(format!("the starter corpus lacks {file}"))),
+                .ok_or_else(|| Error::new(format!("the corpus {} lacks {file}", self.name))),
         }
     }
 
@@ -243,42 +267,21 @@ fn audio_files(folder: &Path) -> Result<Vec<HashMap<String, String>>> {
         .map_err(Error::at("read", folder))?;
     let name =
         |file: &PathBuf| file.strip_prefix(folder).unwrap_or(file).to_string_lossy().replace('\\', "/");
-    Ok(files.iter().map(|file| HashMap::from([("file".into(), name(file))])).collect())
+    // A clip's category is the subfolder that it lies in.
+    let row = |file: String| {
+        let category = file.split_once('/').map(|(folder, _)| ("category".into(), folder.into()));
+        category.into_iter().chain([("file".into(), file)]).collect()
+    };
+    Ok(files.iter().map(name).map(row).collect())
 }
 
-/// The header is the first row that has a `file` cell, with whichever separator makes it one.
 fn index_rows(bytes: &[u8]) -> Result<Vec<HashMap<String, String>>> {
-    for separator in *b",;\t" {
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(separator)
-            .has_headers(false)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(bytes);
-        let records: Vec<_> = reader
-            .records()
-            .collect::<Result<_, _>>()
-            .map_err(|cause| Error::new(cause.to_string()).hint("save it as CSV in UTF-8"))?;
-        let mut records = records.iter().filter(|record| record.iter().any(|cell| !cell.is_empty()));
-        let Some(header) = records.find(|record| record.iter().any(|cell| cell.eq_ignore_ascii_case("file")))
-        else {
-            continue;
-        };
-        let row = |record: &csv::StringRecord| {
-            let cells = header
-                .iter()
-                .zip(record.iter().chain(std::iter::repeat("")))
-                .filter(|(column, _)| !column.is_empty());
-            let row: HashMap<String, String> =
-                cells.map(|(column, cell)| (column.to_lowercase(), cell.into())).collect();
-            ensure!(
-                !row["file"].is_empty(),
-                "line {} names no file",
-                record.position().map_or(0, csv::Position::line)
-            );
-            Ok(row)
-        };
-        return records.map(row).collect();
-    }
-    Err(Error::new("there is no column called `file`"))
+    let sheet = Sheet::read(bytes, "file")?;
+    let row = |line: &Line| {
+        let cells = sheet.header.iter().cloned().zip(line.cells.iter().cloned());
+        let row: HashMap<_, _> = cells.filter(|(column, _)| !column.is_empty()).collect();
+        ensure!(row.get("file").is_some_and(|file| !file.is_empty()), "line {} names no file", line.number);
+        Ok(row)
+    };
+    sheet.rows.iter().map(row).collect()
 }

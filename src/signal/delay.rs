@@ -5,9 +5,6 @@ use std::ops::RangeInclusive;
 
 use super::RATE;
 
-/// Taps on each side of a fractional delay. With 48, the error is below -90 dB up to 20 kHz.
-const REACH: i64 = 48;
-
 /// A delay as a filter: `taps[i]` weighs the input from `first + i` samples ago.
 pub struct Delay {
     pub first: i64,
@@ -15,10 +12,13 @@ pub struct Delay {
 }
 
 impl Delay {
+    /// Taps on each side of a fractional delay. With 48, the error is below -90 dB up to 20 kHz.
+    pub const REACH: i64 = 48;
+
     /// The least and most samples ago that the filter reads.
     pub fn reach(seconds: f64) -> RangeInclusive<i64> {
         let exact = seconds * f64::from(RATE);
-        let side = if (exact - exact.round()).abs() < 1e-6 { 0 } else { REACH };
+        let side = if (exact - exact.round()).abs() < 1e-6 { 0 } else { Self::REACH };
         exact.round() as i64 - side..=exact.round() as i64 + side
     }
 
@@ -35,7 +35,7 @@ impl Delay {
 
 /// Nuttall's four-term window.
 fn window(x: f64) -> f64 {
-    let phase = PI * x / (REACH as f64 + 0.5);
+    let phase = PI * x / (Delay::REACH as f64 + 0.5);
     0.355_768 + 0.487_396 * phase.cos() + 0.144_232 * (2.0 * phase).cos() + 0.012_604 * (3.0 * phase).cos()
 }
 

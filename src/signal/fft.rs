@@ -59,6 +59,39 @@ pub fn spectrum(frames: &[Frame], length: usize) -> Vec<Frame> {
     bins
 }
 
+/// The spectra of the left and the right channel, from zero up to the Nyquist frequency.
+pub fn halves(frames: &[Frame], length: usize) -> [Vec<Frame>; 2] {
+    let bins = spectrum(frames, length);
+    let pairs = (0..=length / 2).map(|bin| (bins[bin], bins[(length - bin) % length].conj()));
+    [
+        pairs.clone().map(|(a, b)| (a + b) / 2.0).collect(),
+        pairs.map(|(a, b)| (a - b) * Frame::new(0.0, -0.5)).collect(),
+    ]
+}
+
+/// The `length` real samples that have this spectrum. Bins that it lacks are silent.
+pub fn real_samples(half: &[Frame], length: usize) -> Vec<f32> {
+    let mut bins = vec![SILENT; length];
+    for (index, (bin, &value)) in bins.iter_mut().zip(half).enumerate() {
+        *bin = value * if index == 0 || 2 * index == length { 1.0 } else { 2.0 } / length as f32;
+    }
+    inverse(&mut bins);
+    bins.iter().map(|sample| sample.re).collect()
+}
+
+/// The spectra of both channels in each Hann window of this length, half a window apart.
+/// The sound is padded to fill the last one.
+pub fn short_time(frames: &[Frame], length: usize) -> impl Iterator<Item = [Vec<Frame>; 2]> {
+    let hann: Vec<_> =
+        (0..length).map(|n| (std::f32::consts::PI * n as f32 / length as f32).sin().powi(2)).collect();
+    (0..frames.len().saturating_sub(length / 2).max(1)).step_by(length / 2).map(move |start| {
+        halves(
+            &frames[start..].iter().zip(&hann).map(|(frame, gain)| frame * gain).collect::<Vec<_>>(),
+            length,
+        )
+    })
+}
+
 /// Convolves the left channel of `sound` with both channels of `response`, and adds the result,
 /// from its sample `skip` onwards, to `out`.
 pub fn convolve(sound: &[Frame], response: &[Frame], skip: usize, out: &mut [Frame]) {

@@ -25,12 +25,22 @@ pub struct Decoded {
     pub channels: usize,
 }
 
-/// The bytes of a file that is small enough to be audio that locx reads.
+/// The bytes of a file that is small enough for locx to read.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let metadata = std::fs::metadata(path).map_err(Error::at("read", path))?;
     ensure!(metadata.is_file(), "{} is not a file", path.display());
     ensure!(metadata.len() <= 1 << 30, "{} is larger than the limit of 1 GB", path.display());
     std::fs::read(path).map_err(Error::at("read", path))
+}
+
+pub fn admit_rate(rate: u32) -> Result<()> {
+    ensure!(
+        RATES.contains(&rate),
+        "its sample rate of {rate} Hz is outside {} to {} Hz",
+        RATES.start(),
+        RATES.end()
+    );
+    Ok(())
 }
 
 /// Decodes a mono or stereo file that holds some sound, all of it finite.
@@ -49,12 +59,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
     let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?;
     let parameters = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?;
     let (id, promised, rate) = (track.id, track.num_frames, parameters.sample_rate.unwrap_or(0));
-    ensure!(
-        RATES.contains(&rate),
-        "its sample rate of {rate} Hz is outside {} to {} Hz",
-        RATES.start(),
-        RATES.end()
-    );
+    admit_rate(rate)?;
     let mut decoder = symphonia::default::get_codecs()
         .make_audio_decoder(parameters, &Default::default())
         .map_err(unknown)?;

@@ -5,6 +5,7 @@ pub mod delay;
 pub mod fft;
 pub mod file;
 pub mod filter;
+pub mod measure;
 pub mod recording;
 pub mod synth;
 

@@ -13,6 +13,9 @@ pub const BLOCK: usize = 441;
 pub struct Recording {
     #[serde(skip)]
     pub name: String,
+    /// What its corpus is called, if it is from one.
+    #[serde(skip)]
+    pub corpus: Option<String>,
     /// Of the file's contents.
     pub digest: Digest,
     /// 1 if the channels were mixed down, else as in the file.
@@ -41,7 +44,11 @@ impl Recording {
         } else {
             bytemuck::cast_vec(frames)
         };
-        Ok(Self { name: name.into(), digest, channels, samples, profile })
+        Ok(Self { name: name.into(), corpus: None, digest, channels, samples, profile })
+    }
+
+    pub fn of_corpus(self, name: &str) -> Self {
+        Self { corpus: Some(format!("the corpus {name}")), ..self }
     }
 
     pub fn length(&self) -> usize {

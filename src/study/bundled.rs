@@ -1,5 +1,6 @@
 //! The scripts that come with locx.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
@@ -14,6 +15,14 @@ pub fn scripts() -> impl Iterator<Item = (&'static str, &'static str)> {
         .chain(EXAMPLES.files())
         .filter(|file| file.path().extension().is_some_and(|extension| extension == "loc"));
     files.filter_map(|file| file.path().to_str().zip(file.contents_utf8()))
+}
+
+/// The scripts whose file names are `wanted`, by the names that `use` gives them.
+pub fn modules(wanted: impl Fn(&str) -> bool) -> BTreeMap<String, String> {
+    scripts()
+        .filter(|script| wanted(script.0))
+        .map(|(file, text)| (file.trim_end_matches(".loc").into(), text.into()))
+        .collect()
 }
 
 /// The script of this name, with or without its `.loc`.

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Study;
-use crate::exec::{BATCH, Panel, Roster};
+use crate::exec::{Panel, Roster};
 use crate::lang::{Cast, Design};
 use crate::plan::cost::{self, Cost, Workload};
-use crate::plan::{Signal, Stimulus};
+use crate::plan::{Signal, Stimulus, Subject};
 use crate::syntax::Diagnostic;
 
 #[derive(Debug, Serialize)]
@@ -86,52 +86,58 @@ impl Study<'_> {
     fn hearing_job(&self, design: &Design) -> Result<HearingJob, Diagnostic> {
         let (mut workload, mut graph, mut total, mut longest) =
             (Workload::default(), Vec::new(), 0.0, 0.0f64);
-        let trials = self.trials(design, |stimulus: &Stimulus| {
+        let trials = self.trials(design, 0, |stimulus: &Stimulus| {
             if graph.is_empty() {
                 outline(&stimulus.signal, 0, &mut graph);
             }
             workload.add(&stimulus.signal, stimulus.seconds());
             (total, longest) = (total + stimulus.seconds(), longest.max(stimulus.seconds()));
-        })?;
-        let casts: Vec<_> = design.listeners.iter().filter(|_| design.asks()).collect();
-        let mut cached_maps = 0;
-        for cast in &casts {
-            let untrained = self.untrained(cast);
-            for member in (1..=cast.listener.members).filter(|member| !untrained.contains(member)) {
-                let weights = Roster(&self.options.cache).digest(&cast.listener, member)?;
-                let batches = trials
-                    .stimuli
-                    .chunks(BATCH)
-                    .map(|batch| batch.iter().map(|stimulus| stimulus.0).collect::<Vec<_>>());
-                cached_maps += batches
-                    .filter(|batch| {
-                        self.options.cache.has_maps(Panel::entry(weights, &self.options.device, batch))
-                    })
-                    .map(|batch| batch.len())
-                    .sum::<usize>();
+        });
+        // A stand-in for an earlier result may make no sense in a stimulus. Then the cost is not known.
+        let trials = if design.is_waiting() { trials.unwrap_or_default() } else { trials? };
+        let subjects = if design.asks() { &design.subjects[..] } else { &[] };
+        let (mut cached_maps, steps) = (0, design.track_length());
+        for subject in subjects.iter().filter(|_| !design.is_personal()) {
+            let weights = match subject {
+                Subject::Classical(..) => vec![subject.digest()],
+                Subject::Network(listener) => {
+                    let (roster, members) = (Roster(&self.options.cache), 1..=listener.members);
+                    let untrained = roster.untrained(listener);
+                    let trained = members.filter(|member| !untrained.contains(member));
+                    trained.map(|member| roster.digest(listener, member)).collect::<Result<_, _>>()?
+                }
+            };
+            for (_, batch) in trials.batches() {
+                let is_cached = |weights: &&_| {
+                    self.options.cache.has_maps(Panel::entry(**weights, &self.options.device, &batch))
+                };
+                cached_maps += batch.len() * weights.iter().filter(is_cached).count();
             }
         }
-        let members: usize = casts.iter().map(|cast| cast.listener.members).sum();
-        let maps = members * trials.stimuli.len();
+        let members: usize = subjects.iter().map(Subject::members).sum();
+        let stimuli: usize = trials.batches().map(|batch| batch.1.len()).sum();
+        let maps = members * stimuli;
         let size = cost::Trials {
             count: trials.kept.len(),
-            stimuli: trials.stimuli.len(),
+            steps,
+            stimuli,
+            sittings: if design.is_personal() { members } else { 1 },
             seconds: total,
             longest,
             fresh: (maps - cached_maps) as f64 / maps.max(1) as f64,
         };
-        let cost =
-            cost::hearing(&workload, &casts.iter().map(|cast| &cast.listener).collect::<Vec<_>>(), &size);
+        // A staircase is costed as if every track ran to its last trial.
+        let cost = cost::hearing(&workload, subjects, &size);
         Ok(HearingJob {
-            name: design.name().into(),
+            name: design.name.clone(),
             factors: design.grid.axes.iter().map(|axis| (axis.name.to_string(), axis.levels.len())).collect(),
-            trials: trials.kept.len(),
-            stimuli: trials.stimuli.len(),
-            audio_seconds: total,
+            trials: steps * trials.kept.len(),
+            stimuli: steps * stimuli,
+            audio_seconds: steps as f64 * total,
             graph,
             responses: workload.responses(),
             steps: workload.steps,
-            maps,
+            maps: steps * maps,
             cached_maps,
             cost,
         })

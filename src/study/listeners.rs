@@ -35,33 +35,31 @@ impl Study<'_> {
             Some(listener) if listener.is_listener() => Ok(listener),
             _ => {
                 let program = self.interpreter.program;
-                let names: std::collections::BTreeSet<_> = program.modules[program.main - 1..=program.main]
-                    .iter()
-                    .flat_map(|module| module.names.keys())
-                    .collect();
+                let names: std::collections::BTreeSet<_> =
+                    program.modules[program.main].names.keys().chain(program.standard_names()).collect();
                 Err(Diagnostic::from(Error::new(format!("there is no listener called `{name}`")))
                     .suggest(name, names.into_iter().filter(|name| is_listener(name))))
             }
         }
     }
 
-    /// The chosen listener, or else each one that the script defines or its experiments use.
+    /// The chosen listener if it is a network, or else each network that the script defines or its experiments use.
     pub fn listeners(&self) -> Result<Vec<Cast>, Diagnostic> {
         if let Some(name) = &self.options.listener {
-            return Ok(vec![self.interpreter.cast(&self.listener(name)?)?]);
+            return Ok(self.interpreter.subject(&self.listener(name)?)?.1.into_iter().collect());
         }
         let defined = self
             .interpreter
             .definitions()
             .flatten()
             .filter(Value::is_listener)
-            .map(|listener| self.interpreter.cast(&listener));
+            .filter_map(|listener| self.interpreter.subject(&listener).map(|found| found.1).transpose());
         let mut casts = Vec::<Cast>::new();
         for cast in defined.chain(
             self.designs
                 .iter()
                 .filter(|design| design.asks())
-                .flat_map(|design| design.listeners.clone())
+                .flat_map(|design| design.casts.clone())
                 .map(Ok),
         ) {
             let cast = cast?;

@@ -4,7 +4,10 @@ pub mod bundled;
 mod forecast;
 mod listeners;
 mod run;
+mod session;
 mod trials;
+
+use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::exec::{Cache, Progress};
@@ -69,18 +72,23 @@ impl<'p> Study<'p> {
             definitions
                 .iter()
                 .filter(|value| value.is_listener())
-                .map(|listener| study.interpreter.cast(listener)),
+                .map(|listener| study.interpreter.subject(listener)),
             &mut mistakes,
         );
-        study.designs = gather(
-            program.experiments().map(|experiment| study.interpreter.design(experiment, chosen.as_ref())),
-            &mut mistakes,
-        );
+        let (designs, faults) = study.interpreter.programme(chosen.as_ref());
+        gather(faults.into_iter().map(Err::<(), _>), &mut mistakes);
+        study.designs = designs;
         for design in &study.designs {
             mistakes.extend(study.interpreter.missing_levels(design));
-            let first_repeats = (0..design.grid.size()).step_by(design.repeats());
-            let sample = first_repeats.clone().step_by(first_repeats.len().div_ceil(REHEARSED));
-            gather(sample.map(|trial| study.presentation(design, trial)), &mut mistakes);
+            let conditions: Vec<_> = design.first_repeats(1).filter(|_| !design.is_waiting()).collect();
+            let most = REHEARSED.div_ceil(study.designs.len());
+            let sample = conditions.iter().step_by(conditions.len().div_ceil(most).max(1));
+            let rehearsals: Vec<_> = sample
+                .collect::<Vec<_>>()
+                .into_par_iter()
+                .map(|&trial| study.presentation(design, trial.into()))
+                .collect();
+            gather(rehearsals.into_iter(), &mut mistakes);
         }
         if mistakes.is_empty() { Ok(study) } else { Err(mistakes) }
     }

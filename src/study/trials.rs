@@ -4,89 +4,105 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Study;
 use crate::digest::Digest;
-use crate::exec::try_map;
-use crate::lang::{Design, Presentation};
+use crate::exec::{BATCH, try_map};
+use crate::lang::{Design, Presentation, Turn};
 use crate::plan::Stimulus;
 use crate::syntax::Diagnostic;
 
 /// Trials evaluated at once. Their recipes are dropped before the next lot.
 const LOT: usize = 4096;
 
+/// What some trials play: a digest for each `play`, and the trials.
+pub(super) type Shared = (Box<[Digest]>, Vec<usize>);
+
 #[derive(Default)]
 pub(super) struct Trials {
     /// Those that are not skipped.
     pub kept: Vec<usize>,
-    /// Each distinct stimulus, in order of first use, with the trials that play it.
-    pub stimuli: Vec<(Digest, Vec<usize>)>,
+    /// Each distinct presentation, in order of first use.
+    pub played: Vec<Shared>,
     pub defaults: BTreeSet<String>,
+    /// The corpora, files, ears and measured rooms that are heard.
+    pub sources: BTreeSet<String>,
 }
 
-/// What happens in a trial.
-pub(super) enum Trial {
-    Skipped,
-    Silent,
-    Plays(Presentation),
+impl Trials {
+    /// Presentations that are heard together, with the distinct stimuli in them.
+    pub fn batches(&self) -> impl Iterator<Item = (&[Shared], Vec<Digest>)> {
+        self.played.chunks(BATCH).map(|batch| {
+            let mut seen = BTreeSet::new();
+            (
+                batch,
+                batch
+                    .iter()
+                    .flat_map(|shared| &shared.0)
+                    .copied()
+                    .filter(|&digest| seen.insert(digest))
+                    .collect(),
+            )
+        })
+    }
 }
 
 impl Study<'_> {
-    pub(super) fn presentation(&self, design: &Design, trial: usize) -> Result<Trial, Diagnostic> {
-        if self.interpreter.skips(design, trial)? {
-            return Ok(Trial::Skipped);
+    /// What a trial plays, unless it is skipped.
+    pub fn presentation(&self, design: &Design, turn: Turn) -> Result<Option<Presentation>, Diagnostic> {
+        if self.interpreter.skips(design, turn.trial)? {
+            return Ok(None);
         }
-        let Some(presentation) = self.interpreter.present(design, trial)? else { return Ok(Trial::Silent) };
-        for cast in design.listeners.iter().filter(|_| design.asks()) {
-            presentation
-                .stimulus
-                .window(cast.listener.attention)
-                .map_err(|error| design.in_trial(trial, error))?;
+        let presentation = self.interpreter.present(design, turn)?;
+        for stimulus in &presentation.stimuli {
+            stimulus.signal.digest();
+            for subject in design.subjects.iter().filter(|_| design.asks()) {
+                stimulus.window(subject.attention()).map_err(|error| design.in_trial(turn.trial, error))?;
+            }
         }
-        Ok(Trial::Plays(presentation))
+        Ok(Some(presentation))
     }
 
-    /// What a trial plays, if it is not skipped.
-    pub fn stimulus(&self, design: &Design, trial: usize) -> Result<Option<Stimulus>, Diagnostic> {
-        Ok(if let Trial::Plays(presentation) = self.presentation(design, trial)? {
-            Some(presentation.stimulus)
-        } else {
-            None
-        })
-    }
-
-    /// Evaluates every trial. `visit` sees each distinct stimulus once.
+    /// Every trial as one seat meets it, or the first of each staircase.
     pub(super) fn trials(
         &self,
         design: &Design,
-        mut visit: impl FnMut(&Stimulus),
+        seat: usize,
+        visit: impl FnMut(&Stimulus),
     ) -> Result<Trials, Diagnostic> {
-        let (mut trials, mut places) = (Trials::default(), HashMap::new());
-        for first in (0..design.grid.size()).step_by(LOT) {
-            let hashed = |trial: &Trial| {
-                if let Trial::Plays(presentation) = trial {
-                    presentation.stimulus.signal.digest();
-                }
-            };
-            let lot = try_map(first..design.grid.size().min(first + LOT), |trial| {
-                self.presentation(design, trial).inspect(hashed)
-            })?;
-            for (trial, happening) in
-                (first..).zip(lot).filter(|(_, happening)| !matches!(happening, Trial::Skipped))
-            {
-                trials.kept.push(trial);
-                let Trial::Plays(Presentation { stimulus, defaults }) = happening else { continue };
-                trials.defaults.extend(defaults);
-                let place = *places.entry(stimulus.signal.digest()).or_insert_with(|| {
-                    visit(&stimulus);
-                    trials.stimuli.push((stimulus.signal.digest(), Vec::new()));
-                    trials.stimuli.len() - 1
-                });
-                trials.stimuli[place].1.push(trial);
-            }
-        }
+        let turns = design.first_repeats(usize::MAX).map(|trial| Turn { seat, ..trial.into() });
+        let trials = self.survey(design, turns, visit)?;
         if trials.kept.is_empty() {
             return Err(Diagnostic::new(
                 design.experiment.name.span,
                 "every trial of this experiment is skipped",
             ));
+        }
+        Ok(trials)
+    }
+
+    /// Evaluates some trials. `visit` sees the stimuli of each distinct presentation.
+    pub(super) fn survey(
+        &self,
+        design: &Design,
+        mut turns: impl Iterator<Item = Turn>,
+        mut visit: impl FnMut(&Stimulus),
+    ) -> Result<Trials, Diagnostic> {
+        let (mut trials, mut places) = (Trials::default(), HashMap::new());
+        while let lot @ [_, ..] = &turns.by_ref().take(LOT).collect::<Vec<_>>()[..] {
+            let presentations = try_map(lot, |&turn| self.presentation(design, turn))?;
+            for (turn, presentation) in lot.iter().zip(presentations) {
+                let Some(Presentation { stimuli, defaults }) = presentation else { continue };
+                trials.kept.push(turn.trial);
+                trials.defaults.extend(defaults);
+                let digests: Box<[_]> = stimuli.iter().map(|stimulus| stimulus.signal.digest()).collect();
+                if !digests.is_empty() {
+                    let place = *places.entry(Digest::of(&digests)).or_insert_with(|| {
+                        stimuli.iter().for_each(&mut visit);
+                        stimuli.iter().for_each(|stimulus| stimulus.signal.note_sources(&mut trials.sources));
+                        trials.played.push((digests, Vec::new()));
+                        trials.played.len() - 1
+                    });
+                    trials.played[place].1.push(turn.trial);
+                }
+            }
         }
         Ok(trials)
     }

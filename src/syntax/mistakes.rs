@@ -7,9 +7,9 @@ use super::{Diagnostic, Span, nearest};
 use crate::quantity::UNITS;
 
 const ITEMS: [&str; 7] = ["use", "param", "let", "fn", "world", "listener", "experiment"];
-const STATEMENTS: [&str; 14] = [
-    "about", "cite", "note", "param", "vary", "repeat", "skip", "let", "fn", "play", "ask", "table", "plot",
-    "expect",
+const STATEMENTS: [&str; 17] = [
+    "about", "cite", "note", "param", "vary", "repeat", "adapt", "skip", "let", "fn", "play", "ask", "table",
+    "compare", "plot", "expect", "headline",
 ];
 
 pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnostic {
@@ -92,6 +92,8 @@ fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'
         (Rule::THEN, "`then`", Some("a choice is written `if test then this else that`")),
         (Rule::ELSE, "`else`", Some("a choice needs both outcomes: `if test then this else that`")),
         (Rule::IN, "`in`", Some("as in `vary gap in [1, 2] ms`")),
+        (Rule::ON, "`on`", Some("as in `adapt lag on correct = staircase(...)`")),
+        (Rule::TO, "`to`", Some("as in `compare error to human`")),
         (Rule::EQUALS, "`=`", None),
         (Rule::COLON, "`:`", None),
         (Rule::expression, "a value", None),

@@ -7,7 +7,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::tree::{
-    Definition, Experiment, Expr, Form, Function, Item, Name, Script, Statement, TemplateKind,
+    Definition, Experiment, Expr, Form, Function, Item, Name, Parameters, Script, Statement, TemplateKind,
 };
 use super::{Diagnostic, Span, brackets, mistakes};
 
@@ -88,7 +88,12 @@ impl<'a> Parts<'a> {
             matches!(
                 pair.as_rule(),
                 ABOUT
+                    | ADAPT
                     | ASK
+                    | COMPARE
+                    | HEADLINE
+                    | ON
+                    | TO
                     | BY
                     | CITE
                     | ELSE
@@ -196,7 +201,10 @@ impl Builder {
                 Definition::Template(kind, self.fields(parts.needed(), true))
             }
             _ => {
-                let mut statements = Vec::new();
+                let parameters =
+                    parts.optional(Rule::parameters).map_or(Vec::new(), |all| self.parameters(all));
+                let mut statements: Vec<_> =
+                    parameters.iter().map(|(name, _)| Statement::Parameter(name.clone())).collect();
                 for part in parts {
                     // A `param` belongs to the whole script, wherever it is written.
                     if part.as_rule() == Rule::param {
@@ -205,7 +213,7 @@ impl Builder {
                         statements.push(self.statement(part))
                     }
                 }
-                Definition::Experiment(Arc::new(Experiment { name: name.clone(), statements }))
+                Definition::Experiment(Arc::new(Experiment { name: name.clone(), parameters, statements }))
             }
         };
         items.push(Item { name, definition });
@@ -223,12 +231,16 @@ impl Builder {
         (self.name(&parts.needed()), self.definition(parts.needed()))
     }
 
-    fn function(&mut self, name: Name, mut parts: Parts) -> Arc<Function> {
+    fn parameters(&mut self, all: Pair<Rule>) -> Parameters {
         let parameter = |pair| {
             let mut parts = Parts::of(pair);
             (self.name(&parts.needed()), parts.next().map(|default| self.definition(default)))
         };
-        let parameters = Parts::of(parts.needed()).map(parameter).collect();
+        Parts::of(all).map(parameter).collect()
+    }
+
+    fn function(&mut self, name: Name, mut parts: Parts) -> Arc<Function> {
+        let parameters = self.parameters(parts.needed());
         let body = parts.needed();
         let body = if body.as_rule() == Rule::block {
             let (span, mut lines, mut bindings) = (self.span(&body), Parts::of(body), Vec::new());
@@ -244,7 +256,7 @@ impl Builder {
     }
 
     fn statement(&mut self, pair: Pair<Rule>) -> Statement {
-        let rule = pair.as_rule();
+        let (rule, start) = (pair.as_rule(), self.span(&pair));
         let mut parts = Parts::of(pair);
         match rule {
             Rule::about => Statement::About(unquote(&parts.needed())),
@@ -252,7 +264,24 @@ impl Builder {
             Rule::note => Statement::Note(unquote(&parts.needed())),
             Rule::repeat => Statement::Repeat(self.definition(parts.needed())),
             Rule::skip => Statement::Skip(self.definition(parts.needed())),
-            Rule::play => Statement::Play(self.definition(parts.needed())),
+            Rule::play => Statement::Play(
+                parts.optional(Rule::name).map(|name| self.name(&name)),
+                self.definition(parts.needed()),
+            ),
+            Rule::adapt => {
+                let name = self.name(&parts.needed());
+                let (verdict, rule) = self.binding(&mut parts);
+                Statement::Adapt { name, verdict, rule }
+            }
+            Rule::compare => Statement::Compare {
+                name: Name {
+                    text: "score".into(),
+                    span: Span { end: start.start + "compare".len(), ..start },
+                },
+                model: self.definition(parts.needed()),
+                human: self.definition(parts.needed()),
+            },
+            Rule::headline => Statement::Headline(unquote(&parts.needed()), self.definition(parts.needed())),
             Rule::plot => Statement::Plot(self.definition(parts.needed())),
             Rule::function => Statement::Function(self.function(self.name(&parts.needed()), parts)),
             Rule::expect => Statement::Expect {

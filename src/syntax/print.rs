@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::tree::{Argument, Expression, Field, Form, Function, Name};
+use super::tree::{Argument, Experiment, Expr, Expression, Field, Form, Function, Name, Parameters};
 
 fn commas<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
@@ -44,15 +44,23 @@ impl Display for Field {
     }
 }
 
+/// A name and its parameters, such as `ring(step, elevation: 0 deg)`.
+fn signature(name: &Name, parameters: &Parameters) -> String {
+    let parameter = |(name, default): &(Name, Option<Expr>)| {
+        default.as_ref().map_or(name.to_string(), |default| format!("{name}: {default}"))
+    };
+    format!("{name}({})", commas(parameters.iter().map(parameter)))
+}
+
 impl Function {
-    /// The name and parameters, such as `ring(step, elevation: 0 deg)`.
     pub fn signature(&self) -> String {
-        let parameter = |(name, default): &(Name, Option<_>)| {
-            default
-                .as_ref()
-                .map_or(name.to_string(), |default: &std::sync::Arc<Expression>| format!("{name}: {default}"))
-        };
-        format!("{}({})", self.name, commas(self.parameters.iter().map(parameter)))
+        signature(&self.name, &self.parameters)
+    }
+}
+
+impl Experiment {
+    pub fn signature(&self) -> String {
+        signature(&self.name, &self.parameters)
     }
 }
 

@@ -44,41 +44,54 @@ pub enum TemplateKind {
 #[derive(Debug)]
 pub struct Function {
     pub name: Name,
-    /// Each with its default, if it has one.
-    pub parameters: Vec<(Name, Option<Expr>)>,
+    pub parameters: Parameters,
     pub body: Expr,
 }
+
+/// Each with its default, if it has one.
+pub type Parameters = Vec<(Name, Option<Expr>)>;
 
 #[derive(Debug)]
 pub struct Experiment {
     pub name: Name,
+    pub parameters: Parameters,
+    /// They start with one for each parameter.
     pub statements: Vec<Statement>,
 }
 
 #[derive(Debug)]
 pub enum Statement {
+    Parameter(Name),
     About(String),
     Cite(String),
     Note(String),
     Vary(Name, Expr),
     Repeat(Expr),
+    Adapt { name: Name, verdict: Name, rule: Expr },
     Skip(Expr),
     Let(Name, Expr),
     Function(Arc<Function>),
-    Play(Expr),
+    Play(Option<Name>, Expr),
     Ask(Name, Expr),
     Table { name: Name, value: Expr, tolerance: Option<Expr> },
+    Compare { name: Name, model: Expr, human: Expr },
     Plot(Expr),
     Expect { name: String, known_miss: bool, test: Expr },
+    Headline(String, Expr),
 }
 
 impl Statement {
     /// The name that this statement defines.
     pub fn name(&self) -> Option<&Name> {
         match self {
-            Self::Vary(name, _) | Self::Let(name, _) | Self::Ask(name, _) | Self::Table { name, .. } => {
-                Some(name)
-            }
+            Self::Parameter(name)
+            | Self::Vary(name, _)
+            | Self::Let(name, _)
+            | Self::Ask(name, _)
+            | Self::Adapt { name, .. }
+            | Self::Table { name, .. }
+            | Self::Compare { name, .. } => Some(name),
+            Self::Play(name, _) => name.as_ref(),
             Self::Function(function) => Some(&function.name),
             _ => None,
         }
@@ -86,18 +99,51 @@ impl Statement {
 
     pub fn expression(&self) -> Option<&Expr> {
         match self {
-            Self::About(_) | Self::Cite(_) | Self::Note(_) => None,
+            Self::Parameter(_) | Self::About(_) | Self::Cite(_) | Self::Note(_) => None,
             Self::Function(function) => Some(&function.body),
             Self::Vary(_, value)
             | Self::Repeat(value)
             | Self::Skip(value)
             | Self::Let(_, value)
-            | Self::Play(value)
+            | Self::Adapt { rule: value, .. }
+            | Self::Compare { model: value, .. }
+            | Self::Headline(_, value)
+            | Self::Play(_, value)
             | Self::Ask(_, value)
             | Self::Table { value, .. }
             | Self::Plot(value)
             | Self::Expect { test: value, .. } => Some(value),
         }
+    }
+
+    /// Calls `visit` on every expression in this statement.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expression)) {
+        let second = if let Self::Compare { human, .. } = self { Some(human) } else { None };
+        self.expression().into_iter().chain(second).for_each(|expression| expression.walk(visit));
+    }
+}
+
+impl Experiment {
+    /// The statements of one kind, by their place.
+    pub fn find(&self, wanted: fn(&Statement) -> bool) -> impl Iterator<Item = usize> {
+        (0..self.statements.len()).filter(move |&index| wanted(&self.statements[index]))
+    }
+
+    /// The place of the statement that defines a name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.statements.iter().position(|statement| statement.name().is_some_and(|own| &*own.text == name))
+    }
+
+    pub fn plays(&self) -> impl Iterator<Item = usize> {
+        self.find(|statement| matches!(statement, Statement::Play(..)))
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = usize> {
+        self.find(|statement| matches!(statement, Statement::Ask(..)))
+    }
+
+    pub fn adaptation(&self) -> Option<usize> {
+        self.find(|statement| matches!(statement, Statement::Adapt { .. })).next()
     }
 }
 

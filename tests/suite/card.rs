@@ -63,8 +63,11 @@ fn maps_agree_with_the_cpu() {
 
 #[test]
 fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
-    for name in ["attending", "unrolled"] {
-        let listener = listener(name);
+    // On eight examples, `unrolled` magnifies a difference a hundredfold in a step. So the CPU's
+    // 16-bit products alone would take its loss past the bound, and it is held to single precision.
+    let exact = Device::cpu_in_single_precision;
+    for (name, cpu) in [("attending", Device::cpu()), ("attending", exact()), ("unrolled", exact())] {
+        let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
         let (architecture, mut schedule) = (&listener.architecture, listener.training.schedule);
         (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
         let stretches = noise(1.2).frames;
@@ -80,9 +83,10 @@ fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
             checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
             ([(); 3].map(|()| trainer.learn(&batch, &truths)), trainer.checkpoint(&listener.label(1, device)))
         };
-        let [(card, from_card), (cpu, from_cpu)] = on_both(|device| three_steps(device, None));
-        let [(card_later, _), (cpu_later, _)] =
-            on_both(|device| three_steps(device, Some(if device.is_cpu() { &from_card } else { &from_cpu })));
+        let [(card, from_card), (cpu, from_cpu)] = devices.each_ref().map(|device| three_steps(device, None));
+        let [(card_later, _), (cpu_later, _)] = devices
+            .each_ref()
+            .map(|device| three_steps(device, Some(if device.is_cpu() { &from_card } else { &from_cpu })));
         let [card, cpu] = [[card, card_later].concat(), [cpu, cpu_later].concat()];
         assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
         assert!(

@@ -1,12 +1,14 @@
 //! The types of calls, to a script's functions and to built-ins.
 
 use super::keys::Keys;
+use super::tables::Checking;
 use super::{Checker, Typed};
-use crate::analysis::{LISTENER, MEMBER};
 use crate::builtins::{Behaviour, Builtin, Returns};
+use crate::lang::operators;
 use crate::lang::scope::{Callable, Scope};
 use crate::lang::types::{Accepts, Kind, Type};
-use crate::syntax::tree::{Argument, Expr, Form, Function, Name};
+use crate::quantity::Dimension;
+use crate::syntax::tree::{Argument, Expr, Form, Function, Name, Operator};
 use crate::syntax::{Diagnostic, Span};
 
 impl Checker<'_> {
@@ -28,6 +30,9 @@ impl Checker<'_> {
                 self.unbound(arguments, scope)
             }
             (Ok(bound), Callable::Builtin(builtin)) => self.builtin(builtin, &bound, name.span, scope),
+            (Ok(bound), Callable::Experiment(experiment)) => {
+                self.instance(experiment, &bound, name.span, scope)
+            }
             (Ok(bound), Callable::Script(function, home)) => {
                 let given = bound
                     .iter()
@@ -71,10 +76,20 @@ impl Checker<'_> {
 
     /// Finds the mistakes that a function has whatever it is given.
     pub(super) fn uncalled(&mut self, function: &Callable<Typed>) {
-        if let Callable::Script(function, home) = function {
-            let asking = std::mem::replace(&mut self.setting.asking, true);
-            self.body(function, home, vec![None; function.parameters.len()], function.name.span);
-            self.setting.asking = asking;
+        match function {
+            Callable::Script(function, home) => {
+                let asking = std::mem::replace(&mut self.setting.asking, true);
+                self.body(function, home, vec![None; function.parameters.len()], function.name.span);
+                self.setting.asking = asking;
+            }
+            Callable::Experiment(experiment) => {
+                let (name, arguments) =
+                    (&experiment.name, vec![Typed::unknown(); experiment.parameters.len()]);
+                self.enter(&name.text, name.span, name.span, |this| {
+                    Typed::constant(Type::Experiment(vec![this.experiment(experiment, &arguments)]))
+                });
+            }
+            Callable::Builtin(_) => {}
         }
     }
 
@@ -89,8 +104,22 @@ impl Checker<'_> {
         for (parameter, argument) in builtin.parameters.iter().zip(bound) {
             given.push(match (argument, parameter.accepts) {
                 (None, _) => Typed::constant(Type::Is(Kind::None)),
-                (Some(argument), Accepts::Key) => {
-                    keys.extend(self.key_names(argument, &given[0]));
+                (Some(argument), accepts @ (Accepts::Key | Accepts::NewKey)) => {
+                    let table = if builtin.is_paired() {
+                        self.joined(given[0].kind.clone(), &given)
+                    } else {
+                        given[0].clone()
+                    };
+                    let known = |key: &str| {
+                        matches!(accepts, Accepts::NewKey)
+                            || (builtin.pools() && self.implied(key, &table.keys))
+                    };
+                    let mut names = Vec::new();
+                    argument.walk(&mut |part| {
+                        names.extend(part.name().map(|name| &name.text).filter(|name| known(name)))
+                    });
+                    let table = Typed { keys: table.keys.and(&Keys::of(names)), ..table };
+                    keys.extend(self.key_names(argument, &table));
                     Typed::constant(Type::Is(Kind::Text))
                 }
                 (Some(argument), accepts) => {
@@ -99,6 +128,7 @@ impl Checker<'_> {
                     let wanted = match accepts {
                         Accepts::LikeFirst => first,
                         Accepts::InUnitOfFirst => first.dimension().map_or(Type::Unknown, Type::Number),
+                        Accepts::RangeOfFirst => first.dimension().map_or(Type::Unknown, Type::Range),
                         Accepts::StepOfFirst => {
                             first.dimension().map_or(Type::Unknown, |first| Type::Number(first.step()))
                         }
@@ -121,16 +151,20 @@ impl Checker<'_> {
             Returns::Always(kind) => kind.example(),
             Returns::First if sound => kinds[0].clone(),
             Returns::Computed(compute) if sound => compute(&kinds),
+            Returns::Ratio => self.ratio(&kinds, span),
             _ => Type::Unknown,
         };
         let mut typed = self.joined(kind, &given);
+        let call = Checking { builtin, bound, given: &given, keys: Keys::of(keys), span, scope };
+        let reads = bound.first().is_some_and(|of| of.is_none() || given[0].kind.is(Kind::Interval));
+        let plays = scope.experiment.as_ref().map_or(0, |(experiment, _)| experiment.plays().count());
         match builtin.behaviour {
             Behaviour::Draw(_) => {
                 self.setting.drew = Some(span);
                 let draw = Typed { keys: self.setting.draw_keys.clone(), ..Typed::unknown() };
                 typed = self.joined(typed.kind.clone(), [&typed, &draw]);
             }
-            Behaviour::Readout(_) if bound[0].is_none() && !self.setting.asking => {
+            Behaviour::Readout(_) if reads && !self.setting.asking => {
                 let mistake = Diagnostic::new(
                     span,
                     format!("`{}()` reads the listener's answer, so it belongs after `ask`", builtin.name),
@@ -138,18 +172,54 @@ impl Checker<'_> {
                 return self
                     .fail(mistake.hint(format!("write `ask heard = {}()`, then use `heard`", builtin.name)));
             }
-            Behaviour::Summary(_) if given[0].kind.is_unknown() => {
-                self.setting.by.iter_mut().for_each(|(_, used)| *used = true);
-                return Typed::unknown();
+            Behaviour::Readout(_)
+                if bound[0].is_none()
+                    && plays > 1
+                    && scope.experiment.as_ref().is_some_and(|(experiment, _)| {
+                        experiment.plays().all(|play| experiment.statements[play].name().is_some())
+                    }) =>
+            {
+                let mistake =
+                    Diagnostic::new(span, "a trial plays several things here, so a read-out must name one");
+                return self.fail(mistake.hint(format!("as in `{}(first)`", builtin.name)));
             }
-            Behaviour::Summary(_) if given[0].kind.item().is_none() && !builtin.is_pairwise(bound) => {
-                return self.summary(typed, &Keys::of(keys), builtin, span);
+            Behaviour::Summary(_) | Behaviour::Relation(_) | Behaviour::Contrast(_) => {
+                let samples = &kinds[..if builtin.is_paired() { 2 } else { 1 }];
+                let lists = samples.iter().filter(|sample| sample.item().is_some()).count();
+                if samples.iter().any(Type::is_unknown) {
+                    self.setting.by.iter_mut().for_each(|(_, used)| *used = true);
+                    return Typed::unknown();
+                } else if lists == 0 && !builtin.is_pairwise(bound) {
+                    return self.summary(typed, &call);
+                } else if lists > 0 && lists < samples.len() {
+                    return self.fail(Diagnostic::new(
+                        span,
+                        format!("`{}` needs two lists or two tables", builtin.name),
+                    ));
+                }
             }
-            Behaviour::Filter => (typed.analysed, typed.via) = (true, None),
-            Behaviour::Figure(_) if !given[0].kind.is_unknown() => self.figure(&given[0], &keys, span),
+            Behaviour::Filter => return typed.clone().tabled(typed.keys),
+            Behaviour::Table(reshaping) => return self.reshaping(reshaping, typed, &call),
+            Behaviour::Figure(_) => self.figure(&call),
             _ => {}
         }
         typed
+    }
+
+    /// The type of a change in the first of these for a change in the second.
+    fn ratio(&mut self, kinds: &[Type], span: Span) -> Type {
+        let step = |kind: &Type| match kind.item().unwrap_or(kind.clone()) {
+            Type::Is(Kind::Bool) => Type::Number(Dimension::Plain),
+            other => other.dimension().map_or(Type::Unknown, |dimension| Type::Number(dimension.step())),
+        };
+        let (rise, run) = (step(&kinds[0]), step(&kinds[1]));
+        operators::result(Operator::Divide, &rise, &run).unwrap_or_else(|| {
+            let mistake = Diagnostic::new(
+                span,
+                format!("{} over {} has no unit here", rise.describe(), run.describe()),
+            );
+            self.fail(mistake.hint("divide `on` by a unit, as in `gap / 1 ms`")).kind
+        })
     }
 
     /// Reports an argument that is unlike the first. If the first lacks a unit, the fault is its.
@@ -161,9 +231,7 @@ impl Checker<'_> {
         (typed, argument): (&Typed, &Expr),
     ) {
         match (written, &typed.kind) {
-            (Some(written), Type::Number(dimension))
-                if wanted.dimension() == Some(crate::quantity::Dimension::Plain) =>
-            {
+            (Some(written), Type::Number(dimension)) if wanted.dimension() == Some(Dimension::Plain) => {
                 let wanted = if let Type::Range(_) = first.kind {
                     Type::Range(*dimension)
                 } else {
@@ -194,43 +262,5 @@ impl Checker<'_> {
             names.push("".into());
         }
         names
-    }
-
-    fn summary(&mut self, rows: Typed, over: &Keys, builtin: &Builtin, span: Span) -> Typed {
-        if rows.keys.is_empty() && !self.setting.trial_keys.is_empty() && !rows.analysed {
-            return self.fail(Diagnostic::new(
-                span,
-                format!(
-                    "`{}` needs a list, or a value that varies, and this is a single value",
-                    builtin.name
-                ),
-            ));
-        }
-        let participants = rows.keys.keeping(|key| [LISTENER, MEMBER].contains(&key));
-        let kept = match &mut self.setting.by {
-            Some((by, used)) => {
-                *used = true;
-                participants.and(by)
-            }
-            None if over.is_empty() => participants,
-            None => rows.keys.clone(),
-        };
-        Typed { keys: kept.keeping(|key| !over.has(key)), analysed: true, via: None, ..rows }
-    }
-
-    /// Every key of a plotted table must be on an axis, or have one level.
-    fn figure(&mut self, table: &Typed, shown: &[std::sync::Arc<str>], span: Span) {
-        let shown = Keys::of(shown);
-        // With no `colour`, the listeners take it.
-        let spare = shown.iter().count() < 2 || !self.setting.several_listeners;
-        let hidden =
-            table.keys.keeping(|key| !(shown.has(key) || key == MEMBER || (key == LISTENER && spare)));
-        if !hidden.is_empty() && !shown.has("") {
-            let mistake = Diagnostic::new(span, format!("the figure has no place for {}", hidden.listed()));
-            self.complain(mistake.hint(
-                "show a key with `x` or `colour`, pick one of its levels as \
-                 in `table[key: level]`, or take a mean first",
-            ));
-        }
     }
 }

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use super::hints::advise;
-use super::keys::Keys;
-use super::{Checker, Pick, Typed};
-use crate::analysis::{LISTENER, MEMBER};
+use super::{Checker, Reference, Typed};
 use crate::lang::operators;
 use crate::lang::scope::Scope;
 use crate::lang::template::{merge, no_field};
 use crate::lang::types::{Accepts, Kind, Type};
 use crate::quantity::{Dimension, Unit};
-use crate::syntax::tree::{Argument, Expr, Field, Form, Name, Operator};
+use crate::syntax::tree::{Expr, Field, Form, Name, Operator};
 use crate::syntax::{Diagnostic, Span};
 
 /// The most parts in the type of a nested list or record.
@@ -21,6 +19,12 @@ const TRUTH: Accepts = Accepts::Is(Kind::Bool);
 
 impl Checker<'_> {
     pub(super) fn expression(&mut self, expression: &Expr, scope: &Scope<Typed>) -> Typed {
+        let typed = self.entire(expression, scope);
+        if typed.given && self.setting.feeding { self.row_of_trial(typed, expression.span) } else { typed }
+    }
+
+    /// The same, but a table from outside the experiment keeps all its rows.
+    fn entire(&mut self, expression: &Expr, scope: &Scope<Typed>) -> Typed {
         if !self.within_limits(expression.span) {
             return Typed::unknown();
         }
@@ -58,13 +62,21 @@ impl Checker<'_> {
                 Typed { kind: Type::Unknown, .. } => Typed::unknown(),
                 base => self.with(Some(base), fields, scope),
             },
-            Form::Call { function, arguments, .. } => self.call(function, arguments, expression.span, scope),
+            Form::Call { function, arguments, .. } => {
+                let typed = self.call(function, arguments, expression.span, scope);
+                if let Some((_, at)) =
+                    scope.experiment.as_ref().filter(|_| self.setting.calls.contains_key(&function.span))
+                {
+                    self.setting.references.push(Reference::Call(expression.clone(), *at));
+                }
+                typed
+            }
             Form::Member(owner, name) => {
-                let owner = self.expression(owner, scope);
+                let owner = self.entire(owner, scope);
                 self.member(&owner, name)
             }
             Form::Pick(table, levels) => {
-                let table = self.expression(table, scope);
+                let table = self.entire(table, scope);
                 levels.iter().fold(table, |table, level| self.pick(table, level, scope))
             }
             Form::Negate(inner) => self.operand("`-`", Accepts::AnyNumber, inner, scope),
@@ -240,7 +252,7 @@ impl Checker<'_> {
                 let fields: Vec<_> = templates.iter().map(field).collect();
                 self.one_of(owner, &fields, name.span)
             }
-            Type::Experiment(experiment) => self.earlier_table(experiment, name),
+            Type::Experiment(layouts) => self.earlier_table(owner, layouts, name),
             other => self.fail(
                 Diagnostic::new(name.span, format!("{} has no fields", other.describe()))
                     .hint(format!("to apply a function, write `|> {name}`")),
@@ -256,118 +268,6 @@ impl Checker<'_> {
             }
             None => self
                 .fail(Diagnostic::new(span, "this gives different kinds of value in different conditions")),
-        }
-    }
-
-    fn pick(&mut self, table: Typed, Argument { name, value }: &Argument, scope: &Scope<Typed>) -> Typed {
-        let Some(key) = name else {
-            let index = self.operand("an item's number", Accepts::Number(Dimension::Plain), value, scope);
-            return match table.kind.item() {
-                Some(item) => self.joined(item, [&table, &index]),
-                None => self.fail(
-                    Diagnostic::new(value.span, "this level needs the name of its key")
-                        .hint("as in `bias[gap: 5 ms]`"),
-                ),
-            };
-        };
-        if table.kind.is_unknown() {
-            return table;
-        }
-        if let Err(mistake) = table.keys.need(key) {
-            return self.fail(mistake);
-        }
-        let (labels, kind) =
-            self.setting.levels.get(&key.text).cloned().unwrap_or((Vec::new(), Type::Unknown));
-        match value.name() {
-            Some(label) if labels.contains(&label.text) => {}
-            Some(label) if !labels.is_empty() && self.resolve(&label.text, scope, false).is_none() => {
-                self.complain(
-                    Diagnostic::new(label.span, format!("`{key}` has no level `{label}`"))
-                        .suggest(&label.text, &labels),
-                );
-            }
-            _ => {
-                let level = self.expression(value, scope);
-                if kind.unify(&level.kind).is_none() {
-                    self.mismatch(&format!("`{key}`"), &kind.describe(), &kind, &level, value);
-                } else if !level.keys.is_empty() {
-                    self.complain(
-                        Diagnostic::new(
-                            value.span,
-                            format!(
-                                "a level must be one value, and this varies with {}",
-                                level.keys.listed()
-                            ),
-                        )
-                        .hint("to keep some rows, use `where`"),
-                    );
-                } else if let (Some((_, statement)), false) =
-                    (&scope.experiment, scope.has_locals() || level.analysed)
-                {
-                    self.setting.picks.push(Pick {
-                        key: key.clone(),
-                        level: value.clone(),
-                        statement: *statement,
-                    });
-                }
-            }
-        }
-        Typed { keys: table.keys.keeping(|name| name != &*key.text), analysed: true, via: None, ..table }
-    }
-
-    fn per(&mut self, inner: &Expr, names: &[Name], scope: &Scope<Typed>) -> Typed {
-        let allowed = self.setting.trial_keys.clone();
-        for name in names.iter().filter(|name| !allowed.has(&name.text) && !allowed.is_empty()) {
-            let mistake = Diagnostic::new(name.span, format!("a draw cannot be made `per {name}`"));
-            self.complain(if [LISTENER, MEMBER].contains(&&*name.text) {
-                mistake.hint("every listener and member hears the same trials")
-            } else {
-                mistake.suggest(&name.text, allowed.iter())
-            });
-        }
-        let keys = Keys::of(names.iter().map(|name| &name.text)).keeping(|key| allowed.has(key));
-        let outer = std::mem::replace(&mut self.setting.draw_keys, keys);
-        let typed = self.expression(inner, scope);
-        self.setting.draw_keys = outer;
-        if typed.kind.template_kind().is_some() {
-            return self.fail(
-                Diagnostic::new(
-                    inner.span,
-                    "a world's fields are drawn where they are used, so `per` has no effect here",
-                )
-                .hint("put `per` inside the field"),
-            );
-        }
-        typed
-    }
-
-    fn by(&mut self, inner: &Expr, names: &[Name], scope: &Scope<Typed>) -> Typed {
-        let mut parts = Vec::new();
-        for name in names.iter().filter(|name| &*name.text != LISTENER) {
-            let typed = self.name(name, scope, false);
-            if !typed.kind.is_unknown() && !self.setting.levels.contains_key(&name.text) {
-                self.complain(
-                    Diagnostic::new(name.span, format!("rows cannot be grouped by `{name}`")).hint(
-                        "`by` takes the name of a factor, or of a number or \
-                         direction that varies from trial to trial",
-                    ),
-                );
-            }
-            parts.push(typed);
-        }
-        let outer = self.setting.by.replace((Keys::of(names.iter().map(|name| &name.text)), false));
-        let typed = self.expression(inner, scope);
-        let used = std::mem::replace(&mut self.setting.by, outer).is_some_and(|(_, used)| used);
-        if parts.iter().chain([&typed]).any(|part| part.kind.is_unknown()) {
-            return Typed::unknown();
-        }
-        if used {
-            typed
-        } else {
-            self.fail(
-                Diagnostic::new(inner.span, "`by` needs a summary before it")
-                    .hint(format!("as in `mean({inner}) by {}`", names[0])),
-            )
         }
     }
 }

@@ -42,6 +42,14 @@ impl Keys {
         Self::of(self.iter().filter(|key| keep(key)))
     }
 
+    pub fn without(&self, names: &[&str]) -> Self {
+        self.keeping(|key| !names.contains(&key))
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && self.iter().all(|key| other.has(key))
+    }
+
     pub fn listed(&self) -> String {
         self.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ")
     }
@@ -72,11 +80,17 @@ impl Checker<'_> {
             .next()
             .and_then(|first| first.via.clone())
             .filter(|via| keyed().all(|part| part.via.as_ref() == Some(via)));
-        let analysed = parts.clone().into_iter().any(|part| part.analysed);
-        Typed { kind, keys: keys.keeping(|key| !self.implied(key, &keys)), analysed, via, bare: None }
+        let any = |test: fn(&Typed) -> bool| parts.clone().into_iter().any(test);
+        Typed {
+            keys: keys.keeping(|key| !self.implied(key, &keys)),
+            analysed: any(|part| part.analysed),
+            tabled: any(|part| part.tabled),
+            via,
+            ..Typed::constant(kind)
+        }
     }
 
-    fn implied(&self, key: &str, keys: &Keys) -> bool {
+    pub(super) fn implied(&self, key: &str, keys: &Keys) -> bool {
         self.setting
             .derived
             .get(key)

@@ -4,10 +4,14 @@
 //! through a function's body at each call, and through both branches of an `if`.
 
 mod calls;
+mod earlier;
 mod experiment;
 mod expression;
 mod hints;
 mod keys;
+mod picks;
+mod statement;
+mod tables;
 mod templates;
 
 use std::collections::HashMap;
@@ -22,7 +26,7 @@ use crate::builtins::{Behaviour, Returns};
 use crate::syntax::tree::{Definition, Expr, Name, Statement};
 use crate::syntax::{Diagnostic, Span, nearest};
 use experiment::Setting;
-pub use experiment::{Layout, Pick};
+pub use experiment::{Layout, Pick, Reference};
 use keys::Keys;
 
 /// The most expressions that are visited, counting a function's body again at each call.
@@ -39,6 +43,10 @@ pub struct Typed {
     pub keys: Keys,
     /// Whether it needs more than one trial, or the listener's answers.
     pub analysed: bool,
+    /// Whether it needs other rows than its own.
+    tabled: bool,
+    /// Whether it is a table from outside the experiment, of which a trial can take its own row.
+    given: bool,
     /// See [`crate::lang::value::Keyed::via`].
     via: Option<Arc<str>>,
     /// The bare numbers that it comes from, where a missing unit would go.
@@ -47,11 +55,29 @@ pub struct Typed {
 
 impl Typed {
     fn constant(kind: Type) -> Self {
-        Self { kind, keys: Keys::default(), analysed: false, via: None, bare: None }
+        Self {
+            kind,
+            keys: Keys::default(),
+            analysed: false,
+            tabled: false,
+            given: false,
+            via: None,
+            bare: None,
+        }
     }
 
     fn unknown() -> Self {
         Self::constant(Type::Unknown)
+    }
+
+    /// The result of an operation on whole tables, which has these keys.
+    fn tabled(self, keys: Keys) -> Self {
+        Self { keys, analysed: true, tabled: true, given: false, via: None, ..self }
+    }
+
+    /// Whether it differs from one member or listener to the next.
+    pub fn is_personal(&self) -> bool {
+        self.keys.has(LISTENER) || self.keys.has(MEMBER)
     }
 
     /// Another type with the same dependencies.
@@ -69,7 +95,10 @@ impl Bound for Typed {
 /// What the evaluator needs from the checker.
 #[derive(Default)]
 pub struct Checked {
-    pub(super) experiments: HashMap<Arc<str>, Layout>,
+    /// The experiments without parameters, and the calls of others that are made outside any experiment.
+    pub(super) experiments: HashMap<Span, Arc<Layout>>,
+    /// The value of each `param` that has been set.
+    pub(super) settings: HashMap<Global, Expr>,
 }
 
 struct Checker<'a> {
@@ -79,6 +108,8 @@ struct Checker<'a> {
     /// The definitions being checked, outermost first, with the place that led into each.
     trail: Vec<(Span, Span)>,
     setting: Setting,
+    /// The keys that are not the current experiment's own, each with the labels that it is known to have.
+    foreign: HashMap<Arc<str>, Vec<Arc<str>>>,
     checked: Checked,
     visits: usize,
     depth: usize,
@@ -92,23 +123,15 @@ pub fn check(program: &Program) -> Result<Checked, Vec<Diagnostic>> {
         globals: HashMap::new(),
         trail: Vec::new(),
         setting: Setting::default(),
+        foreign: HashMap::new(),
         checked: Checked::default(),
         visits: 0,
         depth: 0,
     };
     for global in (program.main..program.modules.len()).flat_map(|module| program.globals(module)) {
-        let item = program.item(global);
-        let typed = checker.global(global, item.name.span);
-        match &item.definition {
-            Definition::Experiment(experiment) if global.module == program.main => {
-                checker.experiment(experiment)
-            }
-            Definition::Experiment(_) => checker.complain(
-                Diagnostic::new(item.name.span, "an experiment cannot be in a module")
-                    .hint("move it into the script that is run"),
-            ),
-            _ => checker.whole(&typed, item.name.span),
-        }
+        let span = program.item(global).name.span;
+        let typed = checker.global(global, span);
+        checker.whole(&typed, span);
     }
     let mut mistakes = checker.mistakes;
     mistakes.sort_by_key(|mistake| mistake.place(&program.sources));
@@ -182,6 +205,8 @@ impl Checker<'_> {
             Definition::Param(default) => {
                 let usual = this.expression(default, &scope);
                 let Some(given) = this.program.settings.get(&global) else { return usual };
+                let given = &given.expression(&usual.kind);
+                this.checked.settings.insert(global, given.clone());
                 let typed = this.expression(given, &Scope::of_module(this.program.main));
                 match usual.kind.unify(&typed.kind) {
                     Some(_) => typed,
@@ -201,7 +226,14 @@ impl Checker<'_> {
                 Ok(template) => Typed::constant(Type::Template(vec![Arc::new(template)])),
                 Err(mistake) => this.fail(mistake),
             },
-            Definition::Experiment(experiment) => Typed::constant(Type::Experiment(experiment.clone())),
+            Definition::Experiment(experiment) if experiment.parameters.is_empty() => {
+                let layout = this.experiment(experiment, &[]);
+                this.checked.experiments.insert(item.name.span, layout.clone());
+                Typed::constant(Type::Experiment(vec![layout]))
+            }
+            Definition::Experiment(experiment) => {
+                Typed::constant(Type::Function(vec![Arc::new(Callable::Experiment(experiment.clone()))]))
+            }
         });
         self.setting = outer;
         self.globals.insert(global, typed.clone());
@@ -221,7 +253,10 @@ impl Checker<'_> {
 
     fn resolve(&self, name: &str, scope: &Scope<Typed>, calling: bool) -> Option<Binding<Typed>> {
         let is_function = |index: usize| {
-            self.setting.statements.get(index).is_some_and(|typed| matches!(typed.kind, Type::Function(_)))
+            let is_parameter = scope.experiment.as_ref().is_some_and(|(own, _)| index < own.parameters.len());
+            self.setting.statements.get(index).is_some_and(|typed| {
+                matches!(typed.kind, Type::Function(_)) || (is_parameter && typed.is_function())
+            })
         };
         scope.resolve(self.program, name, calling, is_function)
     }
@@ -236,7 +271,13 @@ impl Checker<'_> {
                 ..Typed::constant(Type::Number(crate::quantity::Dimension::Plain))
             },
             Some(Binding::Sibling(template, index)) => self.field(&template, index, name.span),
-            Some(Binding::Global(global)) => self.global(global, name.span),
+            Some(Binding::Global(global)) => {
+                let typed = self.global(global, name.span);
+                if typed.kind.holds(|part| matches!(part, Type::Experiment(_))) {
+                    self.setting.references.push(Reference::Global(global));
+                }
+                Typed { given: typed.analysed, ..typed }
+            }
             Some(Binding::Builtin(builtin)) => {
                 Typed::constant(match (&builtin.behaviour, &builtin.returns) {
                     (Behaviour::Constant(_), Returns::Always(kind)) => kind.example(),
@@ -269,7 +310,7 @@ impl Checker<'_> {
                 .standard(name)
                 .map(|global| format!("`use {}`", self.program.modules[global.module].name))
         };
-        let standard: Vec<_> = self.program.modules[self.program.main - 1].names.keys().collect();
+        let standard: Vec<_> = self.program.standard_names().collect();
         if let Some(definition) = later.find(|found| found.text == name.text) {
             mistake.also(definition.span, "it is defined here").hint("define it before it is used")
         } else if let Some(import) = import(&name.text) {

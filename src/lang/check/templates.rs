@@ -29,6 +29,10 @@ const LISTENER: [(&str, Accepts, bool); 5] = [
     ("members", Accepts::Number(Dimension::Plain), false),
 ];
 
+/// A listener that has a `method`, and so no network.
+const CLASSICAL: [(&str, Accepts, bool); 2] =
+    [("method", Accepts::Is(Kind::Method), true), ("head", Accepts::Is(Kind::Head), true)];
+
 impl Walker for Checker<'_> {
     type Value = Typed;
 
@@ -72,7 +76,21 @@ impl Checker<'_> {
     pub(super) fn template(&mut self, template: &Arc<Template<Typed>>, reference: Span) -> Typed {
         let fields: Vec<_> =
             (0..template.fields.len()).map(|index| self.field(template, index, reference)).collect();
-        let schema: &[_] = if template.kind == TemplateKind::World { &WORLD } else { &LISTENER };
+        let schema: &[_] = match template.kind {
+            TemplateKind::World => &WORLD,
+            TemplateKind::Listener if template.position("method").is_none() => &LISTENER,
+            TemplateKind::Listener => {
+                if let Some(idle) =
+                    template.names().find(|name| !CLASSICAL.iter().any(|field| field.0 == &**name))
+                {
+                    let message = format!("a listener with a `method` has no `{idle}`");
+                    self.complain(
+                        Diagnostic::new(template.span, message).hint("it needs only a `head` besides"),
+                    );
+                }
+                &CLASSICAL
+            }
+        };
         let has_noise = template.position("noise").is_some_and(|index| fields[index].kind.is(Kind::Scene));
         let mut parts = fields.clone();
         for &(name, accepts, required) in schema {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::keyed::{self, lift};
-use super::{Outcome, Walk};
+use super::{Outcome, Walk, tables};
 use crate::builtins::{Behaviour, Builtin, Call};
 use crate::error::Error;
 use crate::key::Key;
@@ -32,6 +32,7 @@ impl Walk<'_> {
             Callable::Builtin(builtin) => {
                 self.builtin(builtin, &bound, &path, scope).map_err(|mistake| mistake.at(name.span))
             }
+            Callable::Experiment(experiment) => self.instantiate(experiment, name, &bound, scope),
             Callable::Script(function, home) => {
                 let (mut inner, path) = (home.clone(), path());
                 for ((parameter, default), argument) in function.parameters.iter().zip(bound) {
@@ -60,7 +61,7 @@ impl Walk<'_> {
         let mut arguments = Vec::with_capacity(bound.len());
         for (parameter, argument) in builtin.parameters.iter().zip(bound) {
             arguments.push(match (argument, parameter.accepts) {
-                (Some(argument), Accepts::Key) => key_names(argument),
+                (Some(argument), Accepts::Key | Accepts::NewKey) => key_names(argument),
                 (Some(argument), _) => self.expression(argument, scope)?,
                 (None, _) => {
                     let value = parameter.default.map_or(Value::None, |default| default());
@@ -71,54 +72,55 @@ impl Walk<'_> {
                 }
             });
         }
-        let (interpreter, map, draws) = (self.interpreter, self.map, self.draws);
+        if let Behaviour::Figure(plot) = builtin.behaviour {
+            admit(builtin, &arguments, bound)?;
+            return self.figure(plot, builtin, &arguments, bound, scope);
+        }
+        // A path is relative to the file that it is written in.
+        let source = bound.first().copied().flatten().map_or(scope.module, |first| first.span.source);
+        let (inputs, folder) = (&self.interpreter.inputs, &self.interpreter.program.sources[source].folder);
+        let call = Call { arguments: &arguments, key: self.draws, maps: &self.maps, inputs, folder };
         let run = |work: fn(&Call) -> crate::error::Result<Value>, key: Key| {
             lift(&arguments, |arguments| {
-                for ((parameter, argument), written) in builtin.parameters.iter().zip(arguments).zip(bound) {
-                    parameter.admit(argument).map_err(|error| {
-                        written
-                            .iter()
-                            .fold(Diagnostic::from(error), |mistake, written| mistake.at(written.span))
-                    })?;
-                }
-                // A path is relative to the file that it is written in.
-                let source = bound.first().copied().flatten().map_or(scope.module, |first| first.span.source);
-                Ok(work(&Call {
-                    arguments,
-                    key,
-                    map,
-                    inputs: &interpreter.inputs,
-                    folder: &interpreter.program.sources[source].folder,
-                })?)
+                admit(builtin, arguments, bound)?;
+                Ok(work(&Call { arguments, key, ..call })?)
             })
         };
+        let by = self.by.as_deref();
         match builtin.behaviour {
-            Behaviour::Plain(work) | Behaviour::Readout(work) => run(work, draws),
-            Behaviour::Draw(work) => run(work, draws.join(path())),
+            Behaviour::Plain(work) | Behaviour::Readout(work) => run(work, self.draws),
+            Behaviour::Draw(work) => run(work, self.draws.join(path())),
             Behaviour::Constant(make) => Ok(make()?),
             Behaviour::Filter => keyed::filter(&arguments[0], &arguments[1]),
             Behaviour::Summary(summarise) if builtin.is_pairwise(bound) => {
                 lift(&arguments[..2], |pair| Ok(summarise(pair)?))
             }
+            Behaviour::Summary(summarise) if keyed::holds_lists(&arguments[0]) => {
+                lift(&arguments[..1], |list| Ok(summarise(&list[0].items()?)?))
+            }
             Behaviour::Summary(summarise) => {
-                keyed::summary(&arguments[0], self.by.as_deref(), &arguments[arguments.len() - 1], summarise)
+                keyed::summary(&arguments[0], by, &arguments[arguments.len() - 1], &summarise)
             }
-            Behaviour::Figure(mark) => {
-                let name = bound[0].and_then(|table| table.name()).map_or("value", |name| &name.text);
-                keyed::figure(
-                    mark,
-                    name,
-                    &Call {
-                        arguments: &arguments,
-                        key: draws,
-                        map,
-                        inputs: &interpreter.inputs,
-                        folder: "".as_ref(),
-                    },
-                )
+            Behaviour::Contrast(compare) => tables::contrast(&arguments, by, compare),
+            Behaviour::Relation(relate) => {
+                admit(builtin, &arguments, bound).and_then(|()| tables::relation(&arguments, by, relate))
             }
+            Behaviour::Table(reshaping) => {
+                admit(builtin, &arguments, bound).and_then(|()| self.reshape(reshaping, &call, bound, scope))
+            }
+            Behaviour::Figure(_) => unreachable!("figures were made above"),
         }
     }
+}
+
+/// Refuses an argument that lies outside its parameter's limits.
+fn admit(builtin: &Builtin, arguments: &[Value], bound: &[Option<&Expr>]) -> Outcome<()> {
+    for ((parameter, argument), written) in builtin.parameters.iter().zip(arguments).zip(bound) {
+        let located =
+            |error| written.iter().fold(Diagnostic::from(error), |mistake, written| mistake.at(written.span));
+        parameter.admit(argument).map_err(located)?;
+    }
+    Ok(())
 }
 
 /// The names in an argument that names keys, as a list of texts.

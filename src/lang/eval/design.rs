@@ -1,50 +1,62 @@
 //! An experiment's factors, and the trials that they make.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Cast, Interpreter, Outcome, Stage, Walk, named};
-use crate::analysis::{Axis, Datum, Grid, LISTENER, REPEAT};
+use super::earlier::Results;
+use super::{Cast, Instance, Interpreter, Outcome, Walk, named};
+use crate::analysis::{Axis, Datum, Grid, LISTENER, REPEAT, Staircase, TRIAL};
 use crate::error::ensure;
 use crate::key::Key;
+use crate::lang::check::Layout;
 use crate::lang::scope::Scope;
 use crate::lang::value::Value;
-use crate::listener::Map;
-use crate::plan::{Signal, Stimulus};
+use crate::plan::Subject;
+use crate::quantity::Dimension;
+use crate::syntax::Diagnostic;
 use crate::syntax::tree::{Experiment, Expr, Form, Statement, TemplateKind};
-use crate::syntax::{Diagnostic, Span};
 
 /// The most trials in one experiment.
 const MOST_TRIALS: f64 = 5e6;
 
-/// Who listens when an experiment does not say.
-pub const USUAL_LISTENER: &str = "natural";
-
+#[derive(Clone)]
 pub(super) struct Factor {
     pub axis: Arc<Axis>,
     pub values: Vec<Value>,
 }
 
-/// A trial is a cell of `grid`.
-pub struct Design {
-    pub experiment: Arc<Experiment>,
-    /// The stimulus factors, then `repeat`.
-    pub grid: Grid,
-    pub listeners: Vec<Cast>,
-    pub(super) factors: Vec<Factor>,
-    pub(super) audience: Factor,
+/// Who listens.
+#[derive(Clone)]
+pub(super) struct Audience {
+    pub listeners: Factor,
     /// The listener whose place another has taken, and that other.
     replaced: Option<(Datum, Datum)>,
+}
+
+/// A trial is a cell of `grid`.
+pub struct Design {
+    /// Unlike any other in its script.
+    pub name: String,
+    pub experiment: Arc<Experiment>,
+    /// The stimulus factors, then `repeat`, then a staircase's `trial`.
+    pub grid: Grid,
+    pub subjects: Vec<Subject>,
+    /// Those of them that are networks.
+    pub casts: Vec<Cast>,
+    /// Every member of the first listener, then of the second, each as the two of them counted from 0.
+    pub seats: Vec<[usize; 2]>,
+    pub staircase: Option<(Arc<Staircase>, Dimension)>,
+    /// Whether it is from a module, and runs only for another's sake.
+    pub is_borrowed: bool,
+    pub(super) instance: Arc<Instance>,
+    pub(super) factors: Vec<Factor>,
+    pub(super) audience: Audience,
+    pub(super) results: Results,
+    /// The experiments that it reads.
+    pub(super) reads: Vec<(Arc<Layout>, Results)>,
     /// For each factor, in order of name: its column, and the key of each of its levels.
     level_keys: Vec<(usize, Vec<Key>)>,
     root: Key,
-}
-
-/// What one trial plays.
-pub struct Presentation {
-    pub stimulus: Stimulus,
-    /// Such as `at(distance: 1.4 m)`. Noted on first repeats only.
-    pub defaults: BTreeSet<String>,
 }
 
 impl Factor {
@@ -52,15 +64,66 @@ impl Factor {
         let (labels, values) = levels.into_iter().unzip();
         Self { axis: Axis::new(name, labels), values }
     }
+
+    fn counting(name: &str, count: usize) -> Self {
+        let axis = Axis::counting(name, count);
+        Self { values: axis.levels.iter().map(Value::from).collect(), axis }
+    }
+}
+
+impl Audience {
+    pub fn only(listener: Value, chosen: Option<&Value>) -> Self {
+        Self::new(vec![(Datum::Label(listener.to_string().into()), listener)], chosen)
+    }
+
+    /// `chosen` takes the place of the first listener.
+    fn new(mut listeners: Vec<(Datum, Value)>, chosen: Option<&Value>) -> Self {
+        let replaced = chosen.map(|chosen| {
+            let (old, new) = (listeners.remove(0).0, Datum::Label(chosen.to_string().into()));
+            listeners.retain(|other| other.0 != new);
+            listeners.insert(0, (new.clone(), chosen.clone()));
+            (old, new)
+        });
+        Self { listeners: Factor::new(LISTENER, listeners), replaced }
+    }
+
+    pub fn stand_in(&self, listener: Datum) -> Datum {
+        self.replaced.iter().find(|(old, _)| *old == listener).map_or(listener, |(_, new)| new.clone())
+    }
 }
 
 impl Design {
-    pub fn name(&self) -> &str {
-        &self.experiment.name.text
+    /// The trials of one staircase, which follow each other in the grid. Without a staircase it is 1.
+    pub fn track_length(&self) -> usize {
+        self.staircase.as_ref().map_or(1, |(staircase, _)| staircase.max_trials)
     }
 
     pub fn repeats(&self) -> usize {
-        self.factors.last().map_or(1, |repeat| repeat.values.len())
+        self.grid.axis(REPEAT).map_or(1, |repeat| repeat.levels.len())
+    }
+
+    /// The first trial of each of the first `repeats` of each condition.
+    pub fn first_repeats(&self, repeats: usize) -> impl Iterator<Item = usize> + Clone {
+        let starts = (0..self.grid.size()).step_by(self.track_length());
+        starts.filter(move |trial| trial / self.track_length() % self.repeats() < repeats)
+    }
+
+    pub fn asks(&self) -> bool {
+        self.experiment.questions().next().is_some()
+    }
+
+    /// Whether members can be played different things.
+    pub fn is_personal(&self) -> bool {
+        self.experiment.plays().any(|play| self.instance.layout.statements[play].is_personal())
+    }
+
+    /// Whether its trials cannot be known until another experiment has run.
+    pub fn is_waiting(&self) -> bool {
+        self.instance.layout.is_fed && self.reads.iter().any(|(_, results)| results.get().is_none())
+    }
+
+    pub(super) fn factor(&self, name: &str) -> Option<&Factor> {
+        self.factors.iter().chain([&self.audience.listeners]).find(|factor| &*factor.axis.name == name)
     }
 
     pub(super) fn level(&self, name: &str, trial: usize) -> Option<Value> {
@@ -76,27 +139,10 @@ impl Design {
         counted.fold(self.root, |key, (column, keys)| key.join(keys[position[*column]]))
     }
 
-    pub(super) fn stand_in(&self, listener: Datum) -> Datum {
-        self.replaced.iter().find(|(old, _)| *old == listener).map_or(listener, |(_, new)| new.clone())
-    }
-
-    /// The statements of one kind, by their place in the experiment.
-    pub(super) fn statements(&self, wanted: fn(&Statement) -> bool) -> impl Iterator<Item = usize> {
-        (0..self.experiment.statements.len()).filter(move |&index| wanted(&self.experiment.statements[index]))
-    }
-
-    fn play(&self) -> Option<(usize, Span)> {
-        let index = self.statements(|statement| matches!(statement, Statement::Play(_))).next()?;
-        Some((index, self.experiment.statements[index].expression()?.span))
-    }
-
-    pub fn asks(&self) -> bool {
-        self.statements(|statement| matches!(statement, Statement::Ask(..))).next().is_some()
-    }
-
     /// Names the trial in which a mistake came to light.
     pub fn in_trial(&self, trial: usize, mistake: impl Into<Diagnostic>) -> Diagnostic {
-        let mut mistake = mistake.into().at(self.play().map_or(self.experiment.name.span, |play| play.1));
+        let play = self.experiment.plays().find_map(|play| self.experiment.statements[play].expression());
+        let mut mistake = mistake.into().at(play.map_or(self.experiment.name.span, |play| play.span));
         mistake
             .labels
             .iter_mut()
@@ -106,23 +152,35 @@ impl Design {
 }
 
 impl Interpreter<'_> {
-    /// Lays out an experiment. `chosen` takes the place of its first listener.
-    pub fn design(&self, experiment: &Arc<Experiment>, chosen: Option<&Value>) -> Outcome<Design> {
-        let (mut walk, mut factors, mut audience, mut repeats) = (self.constant(), Vec::new(), None, 1.0);
+    /// For what is known of an experiment before its first trial.
+    pub(super) fn before<'a>(&'a self, instance: &'a Instance) -> Walk<'a> {
+        Walk { instance: Some(instance), ..self.constant() }
+    }
+
+    /// Lays out an experiment, for the `usual` listeners unless it names its own.
+    /// `None` if it is skipped whole.
+    pub(super) fn design(
+        &self,
+        instance: &Arc<Instance>,
+        usual: &Audience,
+        chosen: Option<&Value>,
+    ) -> Outcome<Option<Design>> {
+        let (experiment, mut walk) = (&instance.layout.experiment, self.before(instance));
+        let (mut factors, mut audience, mut repeats, mut staircase) = (Vec::new(), usual.clone(), 1.0, None);
         for (index, statement) in experiment.statements.iter().enumerate() {
-            let scope = Scope::of_statement(self.program.main, experiment, index);
+            let mut value =
+                || walk.defined(statement, &Scope::of_statement(experiment, index), Key::new(self.seed));
             match statement {
-                Statement::Vary(name, levels) => {
-                    let value = walk.defined(statement, &scope, Key::new(self.seed))?;
-                    let levels = labelled(&value, levels).map_err(|mistake| mistake.at(levels.span))?;
+                Statement::Vary(name, written) => {
+                    let levels = labelled(&value()?, written).map_err(|mistake| mistake.at(written.span))?;
                     if &*name.text == LISTENER {
-                        audience = Some(levels)
+                        audience = Audience::new(levels, chosen)
                     } else {
                         factors.push(Factor::new(&name.text, levels))
                     }
                 }
                 Statement::Repeat(count) => {
-                    repeats = walk.expression(count, &scope)?.get::<f64>()?;
+                    repeats = value()?.get::<f64>()?;
                     if repeats < 1.0 || repeats.fract() != 0.0 {
                         return Err(Diagnostic::new(
                             count.span,
@@ -130,135 +188,64 @@ impl Interpreter<'_> {
                         ));
                     }
                 }
+                Statement::Adapt { .. } if let Value::Staircase(rule, dimension) = value()? => {
+                    staircase = Some((rule, dimension))
+                }
+                Statement::Skip(_)
+                    if instance.layout.statements[index].keys.is_empty() && value()?.get()? =>
+                {
+                    return Ok(None);
+                }
                 _ => {}
             }
         }
-        let trials = factors.iter().fold(repeats, |trials, factor| trials * factor.values.len() as f64);
+        let track = staircase.as_ref().map(|(rule, _)| Factor::counting(TRIAL, rule.max_trials));
+        let trials =
+            factors.iter().chain(&track).fold(repeats, |trials, factor| trials * factor.values.len() as f64);
         if trials > MOST_TRIALS {
             return Err(Diagnostic::new(
                 experiment.name.span,
                 format!("this experiment has {trials} trials, and the limit is {MOST_TRIALS}"),
             ));
         }
-        let counting = Axis::counting(REPEAT, repeats as usize);
-        factors.push(Factor { values: counting.levels.iter().map(Value::from).collect(), axis: counting });
+        factors.extend([Factor::counting(REPEAT, repeats as usize)].into_iter().chain(track));
 
-        let entry = |listener: Value| (Datum::Label(listener.to_string().into()), listener);
-        let usual = || {
-            self.value(USUAL_LISTENER)
-                .expect("the standard library has it")
-                .map(|listener| vec![entry(listener)])
-        };
-        let mut audience = audience.map_or_else(usual, Ok)?;
-        let replaced = chosen.map(|chosen| {
-            let (old, new) = (audience.remove(0).0, entry(chosen.clone()));
-            audience.retain(|other| other.0 != new.0);
-            audience.insert(0, new.clone());
-            (old, new.0)
-        });
-        let listeners = audience.iter().map(|(_, listener)| self.cast(listener)).collect::<Outcome<_>>()?;
-
-        let keys_of = |factor: &Factor| {
-            factor
-                .axis
-                .levels
-                .iter()
-                .map(|level| super::ROOT.child(format!("{}={level}", factor.axis.name)))
-                .collect()
+        let subjects = audience.listeners.values.iter().map(|listener| self.subject(listener));
+        let (subjects, casts): (Vec<_>, Vec<_>) = subjects.collect::<Outcome<_>>()?;
+        let seats = (0..subjects.len())
+            .flat_map(|listener| (0..subjects[listener].members()).map(move |member| [listener, member]));
+        let keys_of = |Factor { axis, .. }: &Factor| {
+            axis.levels.iter().map(|level| super::ROOT.child(format!("{}={level}", axis.name))).collect()
         };
         let mut level_keys: Vec<_> = factors.iter().map(keys_of).enumerate().collect();
         level_keys.sort_by_key(|(column, _)| &factors[*column].axis.name);
-        let (grid, root) = (
-            Grid::new(factors.iter().map(|factor| factor.axis.clone()).collect())?,
-            Key::new(self.seed).child(&*experiment.name.text),
-        );
-        Ok(Design {
+        Ok(Some(Design {
+            name: instance.name(),
             experiment: experiment.clone(),
-            grid,
-            listeners,
+            grid: Grid::new(factors.iter().map(|factor| factor.axis.clone()).collect())?,
+            seats: seats.collect(),
+            subjects,
+            casts: casts.into_iter().flatten().collect(),
+            staircase,
+            is_borrowed: experiment.name.span.source != self.program.main,
+            instance: instance.clone(),
             factors,
-            audience: Factor::new(LISTENER, audience),
-            replaced,
+            audience,
+            results: Results::default(),
+            reads: Vec::new(),
             level_keys,
-            root,
-        })
+            root: Key::new(self.seed).child(&*experiment.name.text),
+        }))
     }
 
     /// Looks for the levels that the analysis will pick, so that a wrong one costs no run.
     pub fn missing_levels(&self, design: &Design) -> Vec<Diagnostic> {
         let missing = |pick: &crate::lang::check::Pick| {
-            let factor = design
-                .factors
-                .iter()
-                .chain([&design.audience])
-                .find(|factor| factor.axis.name == pick.key.text)?;
-            let scope = Scope::of_statement(self.program.main, &design.experiment, pick.statement);
-            self.constant().level_on(&factor.axis, &pick.level, Some(design), &scope).err()
+            let scope = Scope::of_statement(&design.experiment, pick.statement);
+            let axis = &design.factor(&pick.key.text)?.axis;
+            self.before(&design.instance).level_on(axis, &pick.level, Some(design), &scope).err()
         };
-        self.checked.experiments[design.name()].picks.iter().filter_map(missing).collect()
-    }
-
-    pub(super) fn trial<'a>(&'a self, design: &'a Design, trial: usize) -> Walk<'a> {
-        self.walk(Stage::Trial(design, trial), design.key(trial, |_| true))
-    }
-
-    pub fn skips(&self, design: &Design, trial: usize) -> Outcome<bool> {
-        for index in design.statements(|statement| matches!(statement, Statement::Skip(_))) {
-            if self
-                .trial(design, trial)
-                .statement(&design.experiment, index)
-                .map_err(|mistake| design.in_trial(trial, mistake))?
-                .get()?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// What a trial plays, if the experiment plays anything.
-    pub fn present(&self, design: &Design, trial: usize) -> Outcome<Option<Presentation>> {
-        let Some((index, _)) = design.play() else { return Ok(None) };
-        let mut walk = self.trial(design, trial);
-        walk.defaults = trial.is_multiple_of(design.repeats()).then(BTreeSet::new);
-        let stimulus =
-            walk.stimulus(&design.experiment, index).map_err(|mistake| design.in_trial(trial, mistake))?;
-        Ok(Some(Presentation { stimulus, defaults: walk.defaults.unwrap_or_default() }))
-    }
-
-    /// The answer to each question in turn, for each map in turn.
-    pub fn ask<'a>(
-        &'a self,
-        design: &'a Design,
-        trial: usize,
-        maps: impl Iterator<Item = Map<'a>>,
-    ) -> Outcome<Vec<Value>> {
-        let (mut walk, mut answers) = (self.trial(design, trial), Vec::new());
-        for map in maps {
-            walk.map = Some(map);
-            for index in design.statements(|statement| matches!(statement, Statement::Ask(..))) {
-                walk.known.remove(&index);
-                answers.push(
-                    walk.statement(&design.experiment, index)
-                        .map_err(|mistake| design.in_trial(trial, mistake))?,
-                );
-            }
-        }
-        Ok(answers)
-    }
-}
-
-impl Walk<'_> {
-    fn stimulus(&mut self, experiment: &Arc<Experiment>, index: usize) -> Outcome<Stimulus> {
-        let signal = match self.statement(experiment, index)? {
-            Value::Template(world) => self.scene(&world)?,
-            other => other.get::<Signal>()?,
-        };
-        if signal.places().is_empty() {
-            return Ok(Stimulus::new(signal)?);
-        }
-        let (room, ears) = self.room_and_ears(None, None);
-        Ok(Stimulus::new(signal.heard_in(&room, &ears)?)?)
+        design.instance.layout.picks.iter().filter_map(missing).collect()
     }
 }
 
@@ -278,12 +265,16 @@ fn labelled(levels: &Value, written: &Expr) -> Outcome<Vec<(Datum, Value)>> {
                 }
             };
             let label = |(index, value): (usize, &Value)| {
-                let is_world =
-                    matches!(value, Value::Template(template) if template.kind == TemplateKind::World);
-                Some((
-                    if is_world { name(index).or(value.datum()) } else { value.datum().or(name(index)) }?,
-                    value.clone(),
-                ))
+                let label = match value {
+                    Value::Template(world) if world.kind == TemplateKind::World => {
+                        name(index).or(value.datum())
+                    }
+                    Value::Room(_) | Value::Ears(_) | Value::Experiment(_) => {
+                        name(index).or(Some(Datum::Label(value.to_string().into())))
+                    }
+                    _ => value.datum().or(name(index)),
+                };
+                Some((label?, value.clone()))
             };
             let unnamed = || {
                 crate::error::Error::new("these levels need names, to stand for them in tables")

@@ -29,13 +29,15 @@ impl Walk<'_> {
                 merge(self, Some(base[0].clone()), fields, scope, false)
             }),
             Form::Call { function, arguments, ordinal } => self.call(function, arguments, *ordinal, scope),
-            Form::Member(owner, name) => {
-                let owner = self.expression(owner, scope)?;
-                self.member(&owner, name)
-            }
+            Form::Member(owner, name) => match self.entire(owner, scope)? {
+                owner if matches!(owner.table().rows().next(), Some((_, Value::Experiment(_)))) => {
+                    self.earlier_table(&owner, name).and_then(|table| self.adopted(table, scope))
+                }
+                owner => self.member(&owner, name),
+            },
             Form::Pick(table, levels) => levels
                 .iter()
-                .try_fold(self.expression(table, scope)?, |table, level| self.pick(table, level, scope)),
+                .try_fold(self.entire(table, scope)?, |table, level| self.pick(table, level, scope)),
             Form::Negate(inner) => lift(&[self.expression(inner, scope)?], |row| {
                 Ok(row[0]
                     .get()
@@ -59,8 +61,8 @@ impl Walk<'_> {
             },
             Form::Per(inner, names) => {
                 let draws = match self.stage {
-                    Stage::Trial(design, trial) => {
-                        design.key(trial, |key| names.iter().any(|name| &*name.text == key))
+                    Stage::Trial(design, turn) => {
+                        design.key(turn.trial, |key| names.iter().any(|name| &*name.text == key))
                     }
                     _ => self.draws,
                 };
@@ -70,7 +72,7 @@ impl Walk<'_> {
                 value
             }
             Form::By(inner, names) => {
-                let axes = names.iter().map(|name| self.axis(name, scope)).collect::<Outcome<_>>()?;
+                let axes = names.iter().map(|name| self.grouping(name, scope)).collect::<Outcome<_>>()?;
                 let outer = self.by.replace(axes);
                 let value = self.expression(inner, scope);
                 self.by = outer;
@@ -164,13 +166,6 @@ impl Walk<'_> {
                     .position(&name.text)
                     .ok_or_else(|| no_field(name, &template.name, template.names()))?;
                 self.field(template, index)
-            }
-            (Value::Experiment(experiment), _) => {
-                let tables = self.interpreter.tables.read().expect("nothing panics under this lock");
-                Ok(tables
-                    .get(&[experiment.name.text.clone(), name.text.clone()])
-                    .cloned()
-                    .ok_or_else(|| Error::new(format!("`{}` has not been run", experiment.name)))?)
             }
             _ => {
                 let fields: Arc<Fields<Value>> = owner.get()?;

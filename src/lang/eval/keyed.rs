@@ -4,14 +4,58 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Outcome, Stage, Walk};
-use crate::analysis::{Axis, Datum, Figure, Grid, LISTENER, MEMBER, Mark, Summary, Table};
-use crate::builtins::Call;
+use crate::analysis::{Axis, Datum, Grid, LISTENER, MEMBER, Summary, Table};
+use crate::builtins::mean;
 use crate::error::{Error, Result, ensure};
 use crate::lang::scope::Scope;
 use crate::lang::value::{Keyed, Value};
 use crate::quantity::Dimension;
 use crate::syntax::Diagnostic;
 use crate::syntax::tree::{Expr, Name};
+
+/// A name after `by`.
+#[derive(Clone)]
+pub(super) enum Grouping {
+    Own(Arc<Axis>),
+    /// A key that only the summarised table knows.
+    Foreign(Arc<str>),
+}
+
+impl Grouping {
+    pub fn axis<'a>(&'a self, grid: &'a Grid) -> Result<&'a Arc<Axis>> {
+        match self {
+            Self::Own(axis) => Ok(grid.axis(&axis.name).unwrap_or(axis)),
+            Self::Foreign(name) => {
+                grid.axis(name).ok_or_else(|| Error::new(format!("this value has no key `{name}`")))
+            }
+        }
+    }
+}
+
+/// A value that depends on one computed key alone, with a row for each of that key's levels.
+pub(super) fn collapsed(value: &Value) -> Result<Value> {
+    let Value::Keyed(keyed) = value else { return Ok(value.clone()) };
+    let Some(via) = &keyed.via else { return Ok(value.clone()) };
+    Ok(Value::keyed(keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone())))
+}
+
+/// A list of the two values in each row that both have.
+pub(super) fn paired(first: &Value, second: &Value) -> Outcome {
+    lift(&[first.clone(), second.clone()], |row| Ok(Value::List(row.into())))
+}
+
+/// Numbers averaged over members, as participants' results are.
+pub(super) fn averaged(value: Value) -> Outcome {
+    let table = value.table();
+    let numeric = table
+        .rows()
+        .all(|(_, cell)| matches!(cell, Value::Number(_) | Value::Estimate(..) | Value::Missing(_)));
+    if numeric && table.grid.axis(MEMBER).is_some() {
+        summary(&value, None, &Value::List([Value::Text(MEMBER.into())].into()), &mean)
+    } else {
+        Ok(value)
+    }
+}
 
 /// Applies `work` to plain values, or to each row in which keyed ones match.
 pub(super) fn lift(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome) -> Outcome {
@@ -31,10 +75,8 @@ fn rows(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome<Option<Value
     let mut tables = Vec::new();
     for value in values {
         tables.push(match value {
-            Value::Keyed(keyed) if let Some(via) = keyed.via.as_ref().filter(|via| summarised(via)) => {
-                Cow::Owned(
-                    keyed.table.groups(&Grid { axes: vec![via.clone()] })?.map(|group| group[0].clone()),
-                )
+            Value::Keyed(keyed) if keyed.via.as_ref().is_some_and(|via| summarised(via)) => {
+                Cow::Owned(collapsed(value)?.table().into_owned())
             }
             _ => value.table(),
         });
@@ -52,25 +94,22 @@ pub(super) fn filter(value: &Value, test: &Value) -> Outcome {
         .map(Value::keyed)
 }
 
-/// Summarises a list's items, or else a table's rows.
+pub(super) fn holds_lists(value: &Value) -> bool {
+    matches!(value.table().rows().next(), Some((_, Value::List(_) | Value::Range(.., Dimension::Plain))))
+}
+
+/// Summarises a table's rows.
 pub(super) fn summary(
     value: &Value,
-    by: Option<&[Arc<Axis>]>,
+    by: Option<&[Grouping]>,
     over: &Value,
-    summarise: fn(&[Value]) -> Result<Value>,
+    summarise: &dyn Fn(&[Value]) -> Result<Value>,
 ) -> Outcome {
     let table = value.table();
-    if table
-        .rows()
-        .next()
-        .is_some_and(|(_, first)| matches!(first, Value::List(_) | Value::Range(.., Dimension::Plain)))
-    {
-        return lift(std::slice::from_ref(value), |list| Ok(summarise(&list[0].items()?)?));
-    }
     let over: Vec<Arc<str>> = over.get::<Option<_>>()?.unwrap_or_default();
-    let mut kept =
-        table.grid.keeping(|key| [LISTENER, MEMBER].contains(&key) || (by.is_none() && !over.is_empty()));
-    for axis in by.unwrap_or_default() {
+    let mut kept = table.grid.keeping(|key| [LISTENER, MEMBER].contains(&key) || !over.is_empty());
+    for grouping in by.filter(|_| over.is_empty()).unwrap_or_default() {
+        let axis = grouping.axis(&table.grid)?;
         if kept.axis(&axis.name).is_none() {
             kept.axes.push(axis.clone());
         }
@@ -84,7 +123,16 @@ pub(super) fn summary(
 }
 
 pub(super) fn summary_of(name: &str, value: &Value) -> Result<Summary> {
-    let summary = Summary::new(name, &value.table().filter_map(|cell| cell.measure().ok()))?;
+    let (table, mut missing) = (value.table(), Vec::new());
+    let numbers = table.filter_map(|cell| cell.estimate().map_err(|error| missing.push(error)).ok());
+    if let Some(first) = missing.first() {
+        return Err(first.clone().within(format!(
+            "in {} of the {} rows of `{name}`",
+            missing.len(),
+            table.rows().count()
+        )));
+    }
+    let summary = Summary::new(name, &numbers)?;
     ensure!(!summary.rows.is_empty(), "`{name}` has no rows: every one was skipped or filtered out");
     ensure!(
         summary.rows.iter().all(|row| row.mean.is_finite()),
@@ -93,50 +141,43 @@ pub(super) fn summary_of(name: &str, value: &Value) -> Result<Summary> {
     Ok(summary)
 }
 
-pub(super) fn figure(mark: Mark, name: &str, call: &Call) -> Outcome {
-    type Text = Arc<str>;
-    type Keys = Vec<Text>;
-    let (table, x, colour, title, label): (Value, Keys, Option<Keys>, Option<Text>, Option<Text>) =
-        call.take()?;
-    let summary = summary_of(name, &table)?;
-    let colour = colour.or_else(|| {
-        summary.column(LISTENER).filter(|_| x[..] != [LISTENER.into()]).map(|_| vec![LISTENER.into()])
-    });
-    let shown = [&x[..], colour.as_deref().unwrap_or_default()].concat();
-    let placed = x.len() == 1
-        && shown.len() <= 2
-        && shown.first() != shown.get(1)
-        && shown.iter().all(|key| summary.column(key).is_some());
-    ensure!(placed, "`x` and `colour` each take one key of the table, other than `member`");
-    if let Some(hidden) =
-        summary.grid.axes.iter().find(|axis| axis.levels.len() > 1 && !shown.contains(&axis.name))
-    {
-        return Err(Error::new(format!("the figure has no place for `{}`", hidden.name)).into());
-    }
-    let text = |text: &Text| text.to_string();
-    let figure = Figure {
-        mark,
-        summary,
-        x: text(&x[0]),
-        colour: shown.get(1).map(text),
-        title: title.as_ref().map(text),
-        label: label.as_ref().map(text),
-    };
-    Ok(Value::Figure(Arc::new(figure)))
+/// Applies `work` to each row of `levels`, with what `prepare` makes of the matching curve along `axis`.
+pub(super) fn along<C>(
+    table: &Table<Value>,
+    axis: &Axis,
+    levels: Value,
+    prepare: impl Fn(&[(Datum, Value)]) -> Result<C>,
+    work: impl Fn(&C, &Value) -> Outcome,
+) -> Outcome {
+    let mut curves = Vec::new();
+    let places = Table::combine(&[&table.curves(axis)], |curve| {
+        curves.push(prepare(curve[0])?);
+        Outcome::Ok(Some(Value::number(curves.len() as f64 - 1.0, Dimension::Plain)))
+    })?;
+    lift(&[Value::keyed(places), levels], |row| work(&curves[row[0].get::<usize>()?], &row[1]))
+}
+
+fn no_level(axis: &Axis, wanted: &Value, written: &Expr) -> Diagnostic {
+    let levels: Vec<_> = axis.levels.iter().take(24).map(Datum::to_string).collect();
+    let more = if axis.levels.len() > levels.len() { ", ..." } else { "" };
+    Diagnostic::new(written.span, format!("`{}` has no level {wanted}", axis.name))
+        .hint(format!("its levels are {}{more}", levels.join(", ")))
 }
 
 impl Walk<'_> {
-    /// The key that a name after `by` stands for.
-    pub(super) fn axis(&mut self, name: &Name, scope: &Scope<Value>) -> Outcome<Arc<Axis>> {
-        let unusable = || Diagnostic::new(name.span, format!("rows cannot be grouped by `{name}` here"));
-        let Stage::Analysis(analysis) = self.stage else { return Err(unusable()) };
-        if let Some(axis) = analysis.grid.axis(&name.text) {
-            return Ok(axis.clone());
+    pub(super) fn grouping(&mut self, name: &Name, scope: &Scope<Value>) -> Outcome<Grouping> {
+        if let Stage::Analysis(analysis) = self.stage {
+            let is_computed = analysis.design.instance.layout.derived.contains(&name.text);
+            if let Some(axis) = analysis.answers.grid.axis(&name.text) {
+                return Ok(Grouping::Own(axis.clone()));
+            } else if is_computed
+                && let Value::Keyed(keyed) = self.name(name, scope, false)?
+                && let Some(via) = &keyed.via
+            {
+                return Ok(Grouping::Own(via.clone()));
+            }
         }
-        match self.name(name, scope, false)? {
-            Value::Keyed(keyed) => keyed.via.clone().ok_or_else(unusable),
-            _ => Err(unusable()),
-        }
+        Ok(Grouping::Foreign(name.text.clone()))
     }
 
     pub(super) fn pick_level(
@@ -152,6 +193,15 @@ impl Walk<'_> {
             .axis(&key.text)
             .ok_or_else(|| Diagnostic::new(key.span, format!("this value has no key `{key}`")))?;
         let design = if let Stage::Analysis(analysis) = self.stage { Some(analysis.design) } else { None };
+        let is_label =
+            level.name().is_some_and(|label| axis.levels.contains(&Datum::Label(label.text.clone())));
+        if !is_label && let Ok(levels @ Value::Keyed(_)) = self.expression(level, scope) {
+            let find = |curve: &Vec<(Datum, Value)>, wanted: &Value| {
+                let found = wanted.datum().and_then(|wanted| curve.iter().find(|point| point.0 == wanted));
+                found.map(|point| point.1.clone()).ok_or_else(|| no_level(axis, wanted, level))
+            };
+            return along(&table, axis, levels, |curve| Ok(curve.to_vec()), find);
+        }
         let picked = table.pick(&key.text, self.level_on(axis, level, design, scope)?);
         if picked.rows().next().is_none() {
             return Err(Diagnostic::new(
@@ -173,18 +223,13 @@ impl Walk<'_> {
         let find = |wanted: Datum| {
             let wanted = design
                 .filter(|_| &*axis.name == LISTENER)
-                .map_or(wanted.clone(), |design| design.stand_in(wanted));
+                .map_or(wanted.clone(), |design| design.audience.stand_in(wanted));
             axis.levels.iter().position(|level| *level == wanted)
         };
         if let Some(index) = level.name().and_then(|label| find(Datum::Label(label.text.clone()))) {
             return Ok(index);
         }
         let value = self.expression(level, scope)?;
-        value.datum().and_then(find).ok_or_else(|| {
-            let levels: Vec<_> = axis.levels.iter().take(24).map(Datum::to_string).collect();
-            let more = if axis.levels.len() > levels.len() { ", ..." } else { "" };
-            Diagnostic::new(level.span, format!("`{}` has no level {value}", axis.name))
-                .hint(format!("its levels are {}{more}", levels.join(", ")))
-        })
+        value.datum().and_then(find).ok_or_else(|| no_level(axis, &value, level))
     }
 }

@@ -8,8 +8,8 @@ use crate::error::ensure;
 use crate::key::Key;
 use crate::lang::template::{Fields, Template};
 use crate::lang::value::Value;
-use crate::listener::{Architecture, Attention, Recipe};
-use crate::plan::{CHECKPOINTING, Listener, TRAINING_SETTINGS, Training};
+use crate::listener::{Architecture, Attention, Classical, Recipe};
+use crate::plan::{CHECKPOINTING, Listener, Subject, TRAINING_SETTINGS, Training};
 use crate::syntax::tree::TemplateKind;
 
 const MOST_MEMBERS: f64 = 2000.0;
@@ -30,9 +30,28 @@ impl Value {
 }
 
 impl Interpreter<'_> {
+    /// Any listener, and how it is trained if it is a network.
+    pub fn subject(&self, listener: &Value) -> Outcome<(Subject, Option<Cast>)> {
+        let (template, mut walk): (Arc<Template<Value>>, _) =
+            (listener.get()?, self.walk(Stage::Constant, Key::new(0)));
+        let mut resolve = || match walk.named_field(&template, "method")? {
+            Some(method) => {
+                let classical = Classical::new(method, walk.required_field(&template, "head")?)?;
+                Ok((Subject::Classical(template.name.to_string(), Arc::new(classical)), None))
+            }
+            None => self
+                .resolve_listener(&template)
+                .map(|cast| (Subject::Network(Box::new(cast.listener.clone())), Some(cast))),
+        };
+        resolve().map_err(|mistake| mistake.at(template.span))
+    }
+
+    /// A listener that is a network.
     pub fn cast(&self, listener: &Value) -> Outcome<Cast> {
-        let template: Arc<Template<Value>> = listener.get()?;
-        self.resolve_listener(&template).map_err(|mistake| mistake.at(template.span))
+        let untrainable = || {
+            crate::error::Error::new(format!("`{listener}` follows a fixed method, and has nothing to learn"))
+        };
+        Ok(self.subject(listener)?.1.ok_or_else(untrainable)?)
     }
 
     fn resolve_listener(&self, template: &Arc<Template<Value>>) -> Outcome<Cast> {

@@ -1,30 +1,43 @@
 //! The evaluator: one walk of the tree for each trial, training example or analysis.
 
 mod analysis;
+mod answers;
+mod bootstrap;
 mod calls;
 mod design;
+mod earlier;
 mod expression;
+mod figures;
+mod findings;
 mod keyed;
 mod listener;
+mod programme;
 mod recipe;
+mod tables;
+mod trial;
 mod world;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, OnceLock};
 
 use super::check::{Checked, DEEPEST};
 use super::program::{Global, Program};
 use super::scope::{Binding, Callable, Scope};
 use super::template::{self, Composite, Template, Walker};
+use super::types::Type;
 use super::value::Value;
 use crate::builtins::{Behaviour, Inputs};
 use crate::key::Key;
 use crate::listener::Map;
 use crate::syntax::tree::{Definition, Experiment, Expr, Name, Statement, TemplateKind};
 use crate::syntax::{Diagnostic, Span};
-pub use analysis::{Answers, Findings};
-pub use design::{Design, Presentation, USUAL_LISTENER};
+pub use answers::Answers;
+pub use design::Design;
+pub use earlier::Instance;
+pub use findings::Findings;
 pub use listener::Cast;
+pub use programme::USUAL_LISTENER;
+pub use trial::{Presentation, Turn};
 
 /// The most expressions that one trial may evaluate.
 const MOST_STEPS: usize = 2_000_000;
@@ -43,8 +56,6 @@ pub struct Interpreter<'p> {
     checked: Checked,
     seed: u64,
     globals: Vec<Vec<OnceLock<Value>>>,
-    /// The tables of the experiments that have run, by experiment and name.
-    tables: RwLock<HashMap<[Arc<str>; 2], Value>>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +63,7 @@ enum Stage<'a> {
     /// Outside any trial.
     Constant,
     /// One cell of an experiment's design.
-    Trial(&'a Design, usize),
+    Trial(&'a Design, Turn),
     /// All trials at once, as tables.
     Analysis(&'a analysis::Analysis<'a>),
 }
@@ -65,10 +76,13 @@ struct Walk<'a> {
     path: Key,
     /// In training, the entry of the pool of responses, and the world's fields that it fixes.
     pooled: Option<(Key, &'a [Arc<str>])>,
-    /// The listener's answer, while a question is asked.
-    map: Option<Map<'a>>,
+    /// The experiment that this is part of.
+    instance: Option<&'a Instance>,
+    /// While a question is asked, the listener's map of each thing that was played.
+    maps: Vec<Map<'a>>,
+    resample: Option<&'a bootstrap::Resample<'a>>,
     /// The keys of the enclosing `by`.
-    by: Option<Vec<Arc<crate::analysis::Axis>>>,
+    by: Option<Vec<keyed::Grouping>>,
     /// The statements evaluated so far.
     known: HashMap<usize, Value>,
     /// The defaults that have applied, if they are being noted.
@@ -84,7 +98,7 @@ impl<'p> Interpreter<'p> {
             .iter()
             .map(|module| module.script.items.iter().map(|_| OnceLock::new()).collect())
             .collect();
-        Self { program, inputs: Inputs::default(), checked, seed, globals, tables: RwLock::default() }
+        Self { program, inputs: Inputs::default(), checked, seed, globals }
     }
 
     fn walk<'a>(&'a self, stage: Stage<'a>, draws: Key) -> Walk<'a> {
@@ -94,7 +108,14 @@ impl<'p> Interpreter<'p> {
             draws,
             path: ROOT,
             pooled: None,
-            map: None,
+            instance: match stage {
+                Stage::Constant => None,
+                Stage::Trial(design, _) | Stage::Analysis(&analysis::Analysis { design, .. }) => {
+                    Some(&design.instance)
+                }
+            },
+            maps: Vec::new(),
+            resample: None,
             by: None,
             known: HashMap::new(),
             defaults: None,
@@ -135,7 +156,7 @@ impl Walk<'_> {
             Walk { path: ROOT.child(&*item.name.text), depth: self.depth, ..self.interpreter.constant() };
         let value = match &item.definition {
             Definition::Let(value) => named(walk.expression(value, &scope)?, &item.name.text),
-            Definition::Param(default) => match program.settings.get(&global) {
+            Definition::Param(default) => match self.interpreter.checked.settings.get(&global) {
                 Some(given) => walk.expression(given, &Scope::of_module(program.main))?,
                 None => walk.expression(default, &scope)?,
             },
@@ -145,20 +166,22 @@ impl Walk<'_> {
             Definition::Template(kind, fields) => {
                 Value::Template(Arc::new(Template::new(*kind, &item.name, fields, &scope)?))
             }
-            Definition::Experiment(experiment) => Value::Experiment(experiment.clone()),
+            Definition::Experiment(experiment) if experiment.parameters.is_empty() => {
+                Instance::value(&self.interpreter.checked.experiments[&item.name.span], Vec::new())
+            }
+            Definition::Experiment(experiment) => {
+                Value::Function(Arc::new(Callable::Experiment(experiment.clone())))
+            }
         };
         Ok(slot.get_or_init(|| value).clone())
     }
 
     fn resolve(&self, name: &Name, scope: &Scope<Value>, calling: bool) -> Outcome<Binding<Value>> {
-        let is_function = |index: usize| {
-            let layout = scope
-                .experiment
-                .as_ref()
-                .map(|(experiment, _)| &self.interpreter.checked.experiments[&experiment.name.text]);
-            layout.is_some_and(|layout| {
-                matches!(layout.statements[index].kind, super::types::Type::Function(_))
-            })
+        let is_function = |index: usize| match (self.instance, &scope.experiment) {
+            (Some(instance), _) => matches!(instance.layout.statements[index].kind, Type::Function(_)),
+            (None, place) => {
+                place.iter().any(|(own, _)| matches!(own.statements[index], Statement::Function(_)))
+            }
         };
         scope
             .resolve(self.interpreter.program, &name.text, calling, is_function)
@@ -171,7 +194,7 @@ impl Walk<'_> {
             Binding::Statement(experiment, index) => self.statement(&experiment, index),
             Binding::Counter(counter) => self.key(counter, name.span),
             Binding::Sibling(template, index) => self.field(&template, index),
-            Binding::Global(global) => self.global(global),
+            Binding::Global(global) => self.global(global).and_then(|value| self.adopted(value, scope)),
             Binding::Builtin(builtin) => Ok(match builtin.behaviour {
                 Behaviour::Constant(make) => make()?,
                 _ => Value::Function(Arc::new(Callable::Builtin(builtin))),
@@ -182,7 +205,7 @@ impl Walk<'_> {
     /// The current level of a key, or in an analysis all its levels.
     fn key(&self, name: &str, span: Span) -> Outcome {
         let found = match self.stage {
-            Stage::Trial(design, trial) => design.level(name, trial),
+            Stage::Trial(design, turn) => design.level(name, turn.trial),
             Stage::Analysis(analysis) => analysis.levels(name),
             Stage::Constant => None,
         };
@@ -205,18 +228,27 @@ impl Walk<'_> {
         if let Some(value) = self.known.get(&index) {
             return Ok(value.clone());
         }
-        let (statement, scope) = (
-            &experiment.statements[index],
-            Scope::of_statement(self.interpreter.program.main, experiment, index),
-        );
+        let (statement, scope) = (&experiment.statements[index], Scope::of_statement(experiment, index));
+        let outside =
+            |name: &Name| Diagnostic::new(name.span, format!("`{name}` has no value outside a trial"));
         let value = match (statement, self.stage) {
+            (_, Stage::Analysis(analysis)) if let Some(drawn) = self.resampled(analysis, index)? => drawn,
+            (Statement::Parameter(name), _) => {
+                self.instance.ok_or_else(|| outside(name))?.arguments[index].clone()
+            }
             (Statement::Vary(name, _), _) => self.key(&name.text, name.span)?,
             (Statement::Function(function), _) => {
                 Value::Function(Arc::new(Callable::Script(function.clone(), scope)))
             }
+            (Statement::Play(..), _) => {
+                Value::Interval(experiment.plays().filter(|&play| play < index).count())
+            }
             (_, Stage::Analysis(analysis)) => analysis.statement(self, index, &scope)?,
-            (_, Stage::Trial(design, trial)) => {
-                self.defined(statement, &scope, design.key(trial, |_| true))?
+            (Statement::Adapt { name, .. }, Stage::Trial(design, turn)) => {
+                design.adapted(turn).ok_or_else(|| outside(name))?
+            }
+            (_, Stage::Trial(design, turn)) => {
+                self.defined(statement, &scope, design.key(turn.trial, |_| true))?
             }
             (_, Stage::Constant) => self.defined(statement, &scope, Key::new(self.interpreter.seed))?,
         };
@@ -227,7 +259,7 @@ impl Walk<'_> {
     /// The value of a statement's own expression.
     fn defined(&mut self, statement: &Statement, scope: &Scope<Value>, draws: Key) -> Outcome {
         let Some(expression) = statement.expression() else { return Ok(Value::None) };
-        let unnamed = if let Statement::Play(_) = statement { " play" } else { " skip" };
+        let unnamed = if let Statement::Play(..) = statement { " play" } else { " skip" };
         let name = statement.name().map_or(unnamed, |name| &name.text);
         let value = self.apart(ROOT.child(name), draws, |walk| walk.expression(expression, scope))?;
         Ok(if let Statement::Let(..) = statement { named(value, name) } else { value })
@@ -263,6 +295,16 @@ impl Walk<'_> {
     }
 
     fn expression(&mut self, expression: &Expr, scope: &Scope<Value>) -> Outcome {
+        match (self.entire(expression, scope)?, self.stage) {
+            (Value::Keyed(table), Stage::Trial(design, turn)) => {
+                design.row(&table.table, turn).map_err(|error| self.located(error.into(), expression.span))
+            }
+            (value, _) => Ok(value),
+        }
+    }
+
+    /// The same, but in a trial a table from outside the experiment keeps all its rows.
+    fn entire(&mut self, expression: &Expr, scope: &Scope<Value>) -> Outcome {
         self.steps += 1;
         if self.steps > MOST_STEPS || self.depth > DEEPEST {
             return Err(Diagnostic::new(
@@ -299,12 +341,13 @@ impl Walk<'_> {
     }
 }
 
-/// A listener is known by the name that it is given.
+/// A listener, or an experiment with arguments, is known by the name that it is given.
 fn named(value: Value, name: &str) -> Value {
     match value {
         Value::Template(template) if template.kind == TemplateKind::Listener => {
             Value::Template(Arc::new(Template { name: name.into(), ..(*template).clone() }))
         }
+        Value::Experiment(instance) => Value::Experiment(instance.labelled(name)),
         other => other,
     }
 }

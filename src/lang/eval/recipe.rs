@@ -127,6 +127,11 @@ impl Walk<'_> {
                     .map(|(name, field)| Ok((name.to_string(), self.value_recipe(field)?)))
                     .collect::<Outcome<_>>()?,
             )),
+            Value::Keyed(keyed) => {
+                let row =
+                    |(cell, value): (usize, &Value)| (keyed.table.grid.describe(cell), format!("{value:#}"));
+                Ok(spelt("a table".into(), &keyed.table.rows().map(row).collect()))
+            }
             plain => Ok(format!("{plain:#}")),
         }
     }

@@ -1,27 +1,17 @@
-//! Summaries of lists and tables, and figures.
+//! Summaries of lists and tables.
 
 use super::*;
 use crate::analysis::statistics;
 use crate::error::ensure;
 use crate::quantity::Quantity;
 
-const MEASURE: Accepts = Accepts::OneOf(&[Accepts::AnyNumber, TRUTH]);
-const VALUES: Parameter =
-    needs("values", Accepts::OneOf(&[Accepts::AnyNumber, TRUTH, Accepts::List(&MEASURE)]));
-const OVER: Parameter = needs("over", Accepts::Key).optional();
+const VALUES: Parameter = needs("values", SAMPLE);
 const EXTREME: &[Parameter] = &[VALUES, needs("other", Accepts::InUnitOfFirst).optional(), OVER];
-const FIGURE: &[Parameter] = &[
-    needs("table", MEASURE),
-    needs("x", Accepts::Key),
-    needs("colour", Accepts::Key).optional(),
-    needs("title", TEXT).optional(),
-    needs("label", TEXT).optional(),
-];
 
 const SUMMARY: Returns = Returns::Computed(summary_type);
 
 /// The type of an item or a row, with true and false counted as numbers.
-fn summary_type(given: &[Type]) -> Type {
+pub(super) fn summary_type(given: &[Type]) -> Type {
     match given[0].item().unwrap_or(given[0].clone()) {
         Type::Is(Kind::Bool) => Type::Number(Dimension::Plain),
         item => item,
@@ -46,6 +36,19 @@ pub(super) const ALL: &[Builtin] = &[
         returns: SUMMARY,
         behaviour: Behaviour::Summary(|values| {
             statistic(values, |numbers| Some(statistics::median(numbers)))
+        }),
+    },
+    Builtin {
+        name: "geomean",
+        about: "The geometric mean.",
+        example: "geomean([20, 80] us)",
+        parameters: &[VALUES, OVER],
+        returns: SUMMARY,
+        behaviour: Behaviour::Summary(|values| {
+            let positive =
+                values.iter().all(|value| !value.measure().is_ok_and(|number| number.value <= 0.0));
+            ensure!(positive, "a geometric mean needs values above zero");
+            statistic(values, statistics::geomean)
         }),
     },
     Builtin {
@@ -124,31 +127,6 @@ pub(super) const ALL: &[Builtin] = &[
         parameters: &[needs("values", Accepts::Anything), OVER],
         returns: Returns::Always(PLAIN),
         behaviour: Behaviour::Summary(|values| Ok(Value::number(values.len() as f64, Dimension::Plain))),
-    },
-    Builtin {
-        name: "where",
-        about: "The rows of a table in which a test is true.",
-        example: "table short = mean(heard |> where(gap < 3 ms))",
-        parameters: &[needs("table", Accepts::Anything), needs("test", TRUTH)],
-        returns: Returns::First,
-        behaviour: Behaviour::Filter,
-    },
-    Builtin {
-        name: "line",
-        about: "A line for each level of `colour`, which by default is the listener. Error bars \
-            are bootstrapped over members. `label` names the vertical axis.",
-        example: "plot line(mean(heard) by gap, x: gap)",
-        parameters: FIGURE,
-        returns: Returns::Always(Accepts::Is(Kind::Figure)),
-        behaviour: Behaviour::Figure(Mark::Line),
-    },
-    Builtin {
-        name: "bars",
-        about: "Like `line`, with a bar for each row.",
-        example: "plot bars(mean(heard), x: listener)",
-        parameters: FIGURE,
-        returns: Returns::Always(Accepts::Is(Kind::Figure)),
-        behaviour: Behaviour::Figure(Mark::Bars),
     },
 ];
 
