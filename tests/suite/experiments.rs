@@ -9,9 +9,22 @@ fn the_claims_hold_and_the_snapshots_match() {
         .locx(&["test", concat!(env!("CARGO_MANIFEST_DIR"), "/experiments"), "--json"])
         .exits(0)
         .json();
-    let verdicts: Vec<_> =
-        results.as_array().unwrap().iter().map(|script| script["snapshot"].as_str().unwrap()).collect();
-    assert_eq!(verdicts, ["matches"; 2]);
+    let scripts = results.as_array().unwrap();
+    assert_eq!(scripts.len(), 18);
+    for script in scripts {
+        assert_eq!(script["snapshot"], "matches", "{}", script["script"]);
+        assert_ne!(script["headlines"], serde_json::json!([]), "{}", script["script"]);
+    }
+}
+
+#[test]
+fn a_changed_stimulus_fails_with_a_table_of_differences() {
+    let shop = Workshop::new();
+    let script = include_str!("../../experiments/lead_lag.loc");
+    shop.write("lead_lag.loc", script.replace("delay(gap)", "delay(gap) |> gain(15 dB)"));
+    shop.write("snapshots/lead_lag.json", include_str!("../../experiments/snapshots/lead_lag.json"));
+    let out = shop.locx(&["test", "lead_lag.loc"]).exits(1).out;
+    assert!(out.contains("snapshot differs") && out.contains("burst: lead, gap: 100 ms"), "{out}");
 }
 
 #[test]

@@ -9,14 +9,18 @@ use crate::workshop::Workshop;
 fn every_built_in_example_runs() {
     let shop = Workshop::new();
     let frames = sound("noise(100 ms) |> at(30 deg) |> render");
-    ["voice.wav", "dummy_head.wav", "my_sounds/a.wav"]
+    ["voice.wav", "dummy_head.wav", "my_sounds/a.wav", "my_rooms/a.wav"]
         .iter()
         .for_each(|name| shop.write_stereo(name, 44_100, &frames));
+    shop.write("my_rooms/index.csv", "file,azimuth_deg,distance_m\na.wav,30,2\n")
+        .write("my_ears/first.sofa", include_bytes!("../../stdlib/data/ears/stand_in_listen_1002.sofa"))
+        .write("people.csv", "gap_ms,heard_deg\n1,40\n5,35\n");
     let mut script = String::from("use std.listeners\n");
     for (index, builtin) in locx::builtins::all().enumerate() {
         assert!(builtin.example.contains(builtin.name), "{}", builtin.name);
         let setup = "vary gap in [1, 5] ms\nrepeat 2\nplay click() |> at(45 deg) |> delay(gap)";
         script += &match builtin.example.split(' ').next() {
+            Some("vary" | "adapt") => format!("experiment e{index} {{\n{}\n}}\n", builtin.example),
             Some("ask") => format!("experiment e{index} {{\n{setup}\n{}\n}}\n", builtin.example),
             Some("table" | "plot") => {
                 format!("experiment e{index} {{\n{setup}\nask heard = azimuth()\n{}\n}}\n", builtin.example)

@@ -56,6 +56,17 @@ pub fn value(expression: &str) -> locx::lang::value::Value {
     })
 }
 
+/// A quantity in seconds, hertz, degrees, metres or decibels.
+pub fn number(expression: &str) -> f64 {
+    value(expression).get().unwrap()
+}
+
+#[track_caller]
+pub fn assert_near(expression: &str, wanted: f64, tolerance: f64) {
+    let found = number(expression);
+    assert!((found - wanted).abs() <= tolerance, "{expression} is {found}, and not {wanted}");
+}
+
 /// A sound's samples from time zero onwards.
 pub fn sound(expression: &str) -> Vec<Frame> {
     let signal: locx::plan::Signal = value(expression).get().unwrap();
