@@ -2,7 +2,7 @@
 
 use walkdir::WalkDir;
 
-const NUMERIC: [&str; 8] = [
+const NUMERIC: [&str; 9] = [
     "src/acoustics",
     "src/compute",
     "src/ear",
@@ -11,6 +11,7 @@ const NUMERIC: [&str; 8] = [
     "src/listener",
     "src/plan",
     "src/signal",
+    "src/texture",
 ];
 
 /// Folders that `include_dir!` embeds; cargo cannot see that by itself.

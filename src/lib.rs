@@ -23,3 +23,4 @@ mod sheet;
 pub mod signal;
 pub mod study;
 pub mod syntax;
+pub mod texture;

@@ -23,7 +23,7 @@ SOUNDFONT = "/usr/share/sounds/sf3/FluidR3Mono_GM.sf3"
 EARS = {
     "stand_in_cipic_003": "CIPIC_subject_003_hrir_final",
     "stand_in_listen_1002": "LISTEN_1002_IRC_1002_C_HRIR",
-    "stand_in_kemar_large_pinna": "MIT_KEMAR_large_pinna",
+    "stand_in_ku100": "FHK_HRIR_L2354",
 }
 TAPS = 256
 

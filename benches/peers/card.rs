@@ -25,7 +25,7 @@ pub fn all(peer: &mut Peer, library: &Library, kind: &str) {
     println!("|---|---|---|---|---|---|---|---|");
     for name in ["natural", "network_1"].into_iter().filter(|name| wanted(name)) {
         let listener = library.listener(name);
-        let (architecture, batch) = (&listener.architecture, listener.training.schedule.batch);
+        let (architecture, batch) = (listener.architecture(1), listener.training.schedule.batch);
         let [ours, cpu] = [&card, &Device::cpu()].map(|device| {
             let sound = architecture.ear.receive(&noise(1.0));
             lively(architecture, device).freeze().hear(&Batch::new(&[sound], device))

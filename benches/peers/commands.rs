@@ -81,7 +81,7 @@ pub fn all(peer: &mut Peer, library: &Library) {
         ["localize", "--script", "mine.loc"].into_iter().chain(names.iter().map(String::as_str)).collect();
     let task = |batch| {
         in_both_precisions(
-            &json!({ "kind": "localize", "architecture": natural.architecture, "members": 10, "batch": batch }),
+            &json!({ "kind": "localize", "architecture": natural.architecture(1), "members": 10, "batch": batch }),
         )
     };
     peer.compare(&localize, || desk.locx(&arguments) / FILES as f64, [1, 4].map(task).as_flattened());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use locx::acoustics::{Direction, Ears, Place, Placement, Room};
 use locx::ear::{Cochlea, nerve_samples};
 use locx::key::Key;
-use locx::listener::{Batch, Device, Network, Trainer};
+use locx::listener::{Batch, Device, Network, Trainer, Truth};
 use locx::plan::Listener;
 use locx::report::cochleagram::npy;
 use rayon::prelude::*;
@@ -21,7 +21,7 @@ const RECORD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/pytorch_n
 pub fn all(peer: &mut Peer, library: &Library) {
     let natural = library.listener("natural");
     rooms(peer, library);
-    cochleagrams(peer, natural.architecture.ear);
+    cochleagrams(peer, natural.ear());
     training(peer, &natural);
     inference(peer, "the bundled network", &natural, &[1, 4, 16]);
     for number in [1, 6, 10] {
@@ -64,22 +64,29 @@ fn cochleagrams(peer: &mut Peer, ear: Cochlea) {
 }
 
 /// PyTorch taking a step with each of some members, on a batch that is already in memory.
-pub fn training_task(Listener { architecture, training, .. }: &Listener, members: usize) -> Value {
+pub fn training_task(listener: &Listener, members: usize) -> Value {
     json!({
         "kind": "training",
-        "architecture": architecture,
+        "architecture": listener.architecture(1),
         "members": members,
-        "batch": training.schedule.batch,
-        "samples": nerve_samples(training.duration),
+        "batch": listener.training.schedule.batch,
+        "samples": nerve_samples(listener.training.duration),
     })
 }
 
 fn training(peer: &mut Peer, listener: &Listener) {
-    let (Listener { architecture, training, .. }, device) = (listener, Device::cpu());
+    let (architecture, training, device) = (listener.architecture(1), &listener.training, Device::cpu());
     let size = training.schedule.batch;
     let sounds: Vec<_> = (0..size).map(|_| architecture.ear.receive(&noise(training.duration))).collect();
     let batch = Batch::new(&sounds, &device);
-    let truths: Vec<_> = architecture.head.iter().copied().cycle().step_by(37).take(size).collect();
+    let truths: Vec<_> = architecture
+        .head
+        .iter()
+        .cycle()
+        .step_by(37)
+        .take(size)
+        .map(|&source| Truth::Sources(vec![source]))
+        .collect();
     let network = Network::random(architecture.clone(), Key::new(0), &device);
     let mut trainer = Trainer::new(network, training.schedule, Key::new(0));
     peer.compare(
@@ -92,7 +99,7 @@ fn training(peer: &mut Peer, listener: &Listener) {
 /// Both sides have the same random weights, and must give the same answer.
 fn inference(peer: &mut Peer, name: &str, listener: &Listener, batches: &[usize]) {
     let (name, architecture, device) =
-        (format!("inference, 1 s, {name}"), &listener.architecture, Device::cpu());
+        (format!("inference, 1 s, {name}"), listener.architecture(1), Device::cpu());
     if !wanted(&name) {
         return;
     }

@@ -69,6 +69,33 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "strength",
+        about: "The value of the listener's map at a direction: a probability, a density or a score.",
+        example: "ask ahead = strength(at: 0 deg)",
+        parameters: &[needs("of", INTERVAL).optional(), needs("at", BEARING)],
+        returns: Returns::Always(PLAIN),
+        behaviour: Behaviour::Readout(|call| map(call)?.value_at(call.arguments[1].get()?).map(plain)),
+    },
+    Builtin {
+        name: "active",
+        about: "For a listener who hears several sources, the directions at which its map is at least `ratio` times \
+            its highest: the strongest first, and no more than `most`.",
+        example: "vary listener in [counter]\nplay noise(100 ms) |> at(30 deg)\nask units = count(active(ratio: 10%))",
+        parameters: &[
+            needs("of", INTERVAL).optional(),
+            AMONG,
+            needs("ratio", PLAIN).between(0.0, 1.0),
+            needs("most", PLAIN).counting(1, 100_000).or(|| plain(8.0)),
+        ],
+        returns: Returns::Always(Accepts::List(&DIRECTION)),
+        behaviour: Behaviour::Readout(|call| {
+            let (_, among, ratio, most): (Value, Option<Vec<_>>, _, _) = call.take()?;
+            Value::list(
+                map(call)?.active(ratio, among.as_deref())?.into_iter().take(most).map(Value::Direction),
+            )
+        }),
+    },
+    Builtin {
         name: "nearest",
         about: "The item of a list, such as a loudspeaker, that lies nearest to a direction. Of two as near, it is the first.",
         example: "nearest(toward(40 deg, 10 deg), ring(30 deg))",

@@ -4,48 +4,66 @@ use std::sync::Arc;
 
 use super::*;
 use crate::acoustics::Direction;
-use crate::ear::{Cochlea, NERVE_RATE, nerve_samples};
+use crate::ear::{Cochlea, Filters, NERVE_RATE, nerve_samples};
 use crate::error::ensure;
-use crate::listener::{ALGORITHMS, Layer, Method};
+use crate::listener::{ALGORITHMS, Layer, Method, Output};
 
 const LAYER: Returns = Returns::Always(Accepts::Is(Kind::Layer));
 const PAIR: Accepts = Accepts::List(&PLAIN);
 const WIDEST: usize = 16_384;
 
+const EAR: Returns = Returns::Always(Accepts::Is(Kind::Cochlea));
+const HEAD: Returns = Returns::Always(Accepts::Is(Kind::Head));
+const CHANNELS: Parameter = needs("channels", PLAIN).counting(1, 128);
+const SPAN: Parameter = needs("band", BAND).between(10.0, NYQUIST);
+const PHASE_LOCKING: Parameter = needs("phase_locking", FREQUENCY)
+    .between(10.0, NERVE_RATE as f64 / 2.0)
+    .or(|| Value::number(Cochlea::USUAL.phase_locking, Dimension::Frequency));
+const ROLL_OFF: Parameter = needs("roll_off", PLAIN).counting(1, 16).optional();
+const INTERNAL_NOISE: Parameter = needs("internal_noise", GAIN).between(-120.0, 40.0).optional();
+const DIRECTIONS: Parameter = needs("directions", Accepts::List(&BEARING));
+
 fn one() -> Value {
-    Value::number(1.0, Dimension::Plain)
+    plain(1.0)
 }
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "cochlea",
-        about: "The ear of Francl & McDermott (2022): half-cosine filters \
-            on the ERB scale, rectified, low-passed at the limit of \
-            phase locking and raised to the power 0.3.",
-        example: "cochlea(channels: 39, phase_locking: 4 kHz)",
+        about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, low-passed at the \
+            limit of phase locking and raised to the power 0.3. With `roll_off`, the low-pass is that many first-order \
+            stages, as in a hair cell. `internal_noise` is each channel's own noise, relative to the channels' mean power.",
+        example: "cochlea(channels: 39, phase_locking: 1 kHz, roll_off: 7)",
         parameters: &[
-            needs("channels", PLAIN)
-                .counting(1, 128)
-                .or(|| Value::number(Cochlea::USUAL.channels as f64, Dimension::Plain)),
-            needs("band", BAND)
-                .between(10.0, NYQUIST)
-                .or(|| Value::Range(Cochlea::USUAL.band.0, Cochlea::USUAL.band.1, Dimension::Frequency)),
-            needs("phase_locking", FREQUENCY)
-                .between(10.0, NERVE_RATE as f64 / 2.0)
-                .or(|| Value::number(Cochlea::USUAL.phase_locking, Dimension::Frequency)),
+            CHANNELS.or(|| plain(Cochlea::USUAL.channels as f64)),
+            SPAN.or(|| Value::Range(Cochlea::USUAL.band.0, Cochlea::USUAL.band.1, Dimension::Frequency)),
+            PHASE_LOCKING,
+            ROLL_OFF,
+            INTERNAL_NOISE,
         ],
-        returns: Returns::Always(Accepts::Is(Kind::Cochlea)),
-        behaviour: Behaviour::Plain(|call| {
-            let (channels, band, phase_locking): (usize, (f64, f64), f64) = call.take()?;
-            ensure!(band.1 - band.0 >= 10.0, "a cochlea's band must be at least 10 Hz wide");
-            Ok(Value::Cochlea(Arc::new(Cochlea { channels, band, phase_locking })))
-        }),
+        returns: EAR,
+        behaviour: Behaviour::Plain(|call| ear(call, Filters::HalfCosine)),
+    },
+    Builtin {
+        name: "gammatone",
+        about: "Like `cochlea`, with causal gammatone filters of human bandwidths whose centres span the band.",
+        example: "gammatone(internal_noise: -60 dB)",
+        parameters: &[
+            CHANNELS.or(|| plain(40.0)),
+            SPAN.or(|| Value::Range(40.0, 20_000.0, Dimension::Frequency)),
+            PHASE_LOCKING,
+            ROLL_OFF,
+            INTERNAL_NOISE,
+        ],
+        returns: EAR,
+        behaviour: Behaviour::Plain(|call| ear(call, Filters::Gammatone)),
     },
     Builtin {
         name: "conv",
         about: "A convolution over [channels, samples]. Its pool, if one follows, then batch \
             normalisation and ReLU come with it. `padded` adds silent channels, so that the kernel \
-            takes none away. `relu_first` puts a bias and ReLU before the normalisation.",
+            takes none away. `relu_first` puts a bias and ReLU before the normalisation. \
+            `apart` gives each ear half of the filters, which delays their integration.",
         example: "conv([3, 4], filters: 48, stride: [2, 2])",
         parameters: &[
             needs("kernel", PAIR).counting(1, 1024),
@@ -53,11 +71,19 @@ pub(super) const ALL: &[Builtin] = &[
             needs("stride", PAIR).counting(1, 64).or(|| Value::List([one(), one()].into())),
             needs("padded", TRUTH).or(NO),
             needs("relu_first", TRUTH).or(NO),
+            needs("apart", TRUTH).or(NO),
         ],
         returns: LAYER,
         behaviour: Behaviour::Plain(|call| {
-            let (kernel, filters, stride, padded, relu_first) = call.take()?;
-            layer(Layer::Conv { kernel: pair(kernel)?, stride: pair(stride)?, filters, padded, relu_first })
+            let (kernel, filters, stride, padded, relu_first, apart) = call.take()?;
+            layer(Layer::Conv {
+                kernel: pair(kernel)?,
+                stride: pair(stride)?,
+                filters,
+                padded,
+                relu_first,
+                apart,
+            })
         }),
     },
     Builtin {
@@ -120,10 +146,43 @@ pub(super) const ALL: &[Builtin] = &[
         name: "classes",
         about: "A head that gives the probability of each of these directions.",
         example: "classes(ring(10 deg))",
-        parameters: &[needs("directions", Accepts::List(&BEARING))],
-        returns: Returns::Always(Accepts::Is(Kind::Head)),
+        parameters: &[DIRECTIONS],
+        returns: HEAD,
+        behaviour: Behaviour::Plain(|call| head(call, Output::Classes)),
+    },
+    Builtin {
+        name: "sigmoids",
+        about: "A head for any number of sources, which says for each direction whether one is there.",
+        example: "sigmoids(directions)",
+        parameters: &[DIRECTIONS],
+        returns: HEAD,
+        behaviour: Behaviour::Plain(|call| head(call, Output::Sigmoids)),
+    },
+    Builtin {
+        name: "von_mises",
+        about: "A head for any number of sources: a mixture of von Mises densities in azimuth and elevation, which \
+            learns by likelihood. Its map is the density at each direction.",
+        example: "von_mises(directions, components: 8)",
+        parameters: &[DIRECTIONS, needs("components", PLAIN).counting(1, 256).or(|| plain(8.0))],
+        returns: HEAD,
         behaviour: Behaviour::Plain(|call| {
-            Ok(Value::Head(call.arguments[0].get::<Vec<Direction>>()?.into()))
+            head(call, Output::Mixture { components: call.arguments[1].get()? })
+        }),
+    },
+    Builtin {
+        name: "embedding",
+        about: "A head that learns from head motion, and is told no direction. Each scene is heard in so many `views`, \
+            with the world's `heading` drawn afresh. Views whose headings are `near` learn to be alike, and all others to differ.",
+        example: "embedding(64, views: 8, near: 10 deg)",
+        parameters: &[
+            needs("size", PLAIN).counting(2, WIDEST),
+            needs("views", PLAIN).counting(2, 4096).or(|| plain(8.0)),
+            needs("near", ANGLE).between(0.0, 180.0).or(|| Value::number(10.0, Dimension::Angle)),
+        ],
+        returns: HEAD,
+        behaviour: Behaviour::Plain(|call| {
+            call.take()
+                .map(|(size, views, near)| Value::Head(Output::Embedding { size, views, near }, [].into()))
         }),
     },
     Builtin {
@@ -151,6 +210,16 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
 ];
+
+fn ear(call: &Call, filters: Filters) -> Result<Value> {
+    let (channels, band, phase_locking, roll_off, internal_noise): (_, (f64, f64), _, _, _) = call.take()?;
+    ensure!(band.1 - band.0 >= 10.0, "a cochlea's band must be at least 10 Hz wide");
+    Ok(Value::Cochlea(Arc::new(Cochlea { channels, band, phase_locking, filters, roll_off, internal_noise })))
+}
+
+fn head(call: &Call, output: Output) -> Result<Value> {
+    Ok(Value::Head(output, call.arguments[0].get::<Vec<Direction>>()?.into()))
+}
 
 fn layer(layer: Layer) -> Result<Value> {
     Ok(Value::Layer(Arc::new(layer)))

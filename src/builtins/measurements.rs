@@ -72,6 +72,18 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "texture_match",
+        about: "How well a `texture` has the statistics of its original, in the class of statistic in which it does worst. \
+            30 dB is good, and below 20 dB is poor.",
+        example: "texture_match(noise(1 s), original: noise(1 s))",
+        parameters: &[needs("sound", SOUND), needs("original", SOUND)],
+        returns: Returns::Always(GAIN),
+        behaviour: Behaviour::Plain(|call| {
+            let frames = |index: usize| call.inputs.renderer.spanned(&call.arguments[index].get()?);
+            Ok(Value::number(crate::texture::likeness(&frames(0)?, &frames(1)?)?, Dimension::Gain))
+        }),
+    },
+    Builtin {
         name: "rt60",
         about: "The time in which a response to a click would decay by 60 dB, from its fall between -5 and -25 dB.",
         example: "click() |> at(30 deg) |> render(office) |> bandpass(around(1 kHz, 1 oct)) |> rt60",

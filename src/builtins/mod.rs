@@ -242,6 +242,7 @@ arguments!(A 0, B 1);
 arguments!(A 0, B 1, C 2);
 arguments!(A 0, B 1, C 2, D 3);
 arguments!(A 0, B 1, C 2, D 3, E 4);
+arguments!(A 0, B 1, C 2, D 3, E 4, F 5);
 arguments!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
 
 impl Call<'_> {
@@ -253,6 +254,10 @@ impl Call<'_> {
     fn path(&self) -> Result<std::path::PathBuf> {
         Ok(self.folder.join(&*self.arguments[0].get::<std::sync::Arc<str>>()?))
     }
+}
+
+fn plain(number: f64) -> Value {
+    Value::number(number, Dimension::Plain)
 }
 
 fn signal(step: Step) -> Result<Value> {

@@ -21,10 +21,6 @@ const fn count(name: &'static str, usual: fn() -> Value) -> Parameter {
     needs(name, PLAIN).counting(1, 10_000).or(usual)
 }
 
-fn plain(number: f64) -> Value {
-    Value::number(number, Dimension::Plain)
-}
-
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "staircase",

@@ -119,6 +119,18 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "texture",
+        about: "A new sound with the level of this one, and the statistics of its first 7 s (McDermott & Simoncelli 2011). \
+            It takes up to about as long to make as it lasts.",
+        example: "noise(1 s) |> lowpass(2 kHz) |> texture(500 ms)",
+        parameters: &[needs("sound", SOUND), DURATION],
+        returns: Returns::First,
+        behaviour: Behaviour::Draw(|call| {
+            let (input, duration) = call.take()?;
+            signal(Step::Texture { input, length: samples(duration) as usize, key: call.key })
+        }),
+    },
+    Builtin {
         name: "itd",
         about: "Adds an interaural time difference by delaying one ear. If \
             it is positive, the right ear leads.",

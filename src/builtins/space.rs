@@ -118,6 +118,23 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "turned",
+        about: "The same room, with the head turned to the right. Sources are still placed relative to the head.",
+        example: "office |> turned(30 deg)",
+        parameters: &[needs("room", ROOM), needs("angle", ANGLE)],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| {
+            let (room, angle): (Arc<Room>, f64) = call.take()?;
+            Ok(Value::Room(match &*room {
+                Room::FreeField => room,
+                Room::Shoebox(own) => {
+                    Arc::new(Room::shoebox(Shoebox { heading: own.heading + angle, ..**own })?)
+                }
+                Room::Measured(_) => return Err(Error::new("the head cannot be turned in a measured room")),
+            }))
+        }),
+    },
+    Builtin {
         name: "measured_rooms",
         about: "The rooms whose responses a folder holds, as stereo files. Its index.csv has the columns `file`, \
             `azimuth_deg` (positive to the right) and `distance_m`, and may have `elevation_deg` and `room`. \

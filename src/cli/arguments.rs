@@ -46,6 +46,8 @@ pub enum Command {
     Render(Render),
     /// Train a script's listeners; an interrupted training resumes
     Train(Train),
+    /// Choose the best of a listener's networks by their validation error
+    Search(Search),
     /// Check scripts' claims, and their tables against snapshots
     Test(Test),
     /// Say where a listener hears stereo recordings
@@ -119,7 +121,19 @@ pub struct Train {
     /// Train only this member, counted from 1
     #[arg(long, value_name = "N")]
     pub member: Option<usize>,
-    /// Also copy the weights from the cache to this folder
+    /// Where to draw the learning curves, with a copy of the weights [default: results/SCRIPT, without it]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    pub script: Script,
+    /// How many networks to choose
+    #[arg(long, value_name = "N", default_value = "10")]
+    pub keep: std::num::NonZeroUsize,
+    /// Where to write [default: results/SCRIPT]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
 }
@@ -144,6 +158,12 @@ pub struct Localize {
     /// The script that defines the listener, if it is your own
     #[arg(long, value_name = "SCRIPT")]
     pub script: Option<PathBuf>,
+    /// List every source that is heard, by default with the listener `mixture`
+    #[arg(long)]
+    pub sources: bool,
+    /// Draw each file's map of directions in this folder
+    #[arg(long, value_name = "DIR")]
+    pub map: Option<PathBuf>,
     #[command(flatten)]
     pub choices: Choices,
 }

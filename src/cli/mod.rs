@@ -6,6 +6,7 @@ mod localize;
 mod render;
 mod run;
 mod script;
+mod search;
 mod test;
 mod train;
 
@@ -89,6 +90,7 @@ fn carry_out(command: Command, processor: Processor) -> Result<Reply, Refusal> {
         Command::Plan(script) => run::plan(&script, device),
         Command::Render(render) => render::render(&render, device),
         Command::Train(train) => train::train(&train, device),
+        Command::Search(search) => search::search(&search, device),
         Command::Test(test) => test::test(&test, device),
         Command::Localize(localize) => localize::localize(&localize, device),
         Command::List { what } => list::list(what),

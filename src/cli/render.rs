@@ -136,7 +136,7 @@ fn write(
 ) -> crate::error::Result<()> {
     let audio = renderer.audio(&stimulus.signal, stimulus.sounding())?;
     folder.write(&format!("{stem}.wav"), file::wav(&audio)?)?;
-    let ear = design.casts.first().map_or(Cochlea::USUAL, |cast| cast.listener.architecture.ear);
+    let ear = design.casts.first().map_or(Cochlea::USUAL, |cast| cast.listener.ear());
     let heard = ear.hear(&audio);
     folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
     folder.write(

@@ -10,9 +10,9 @@ use super::{Refusal, Reply, Status};
 use crate::error::{Result, ensure};
 use crate::exec::Roster;
 use crate::lang::Cast;
-use crate::listener::Device;
-use crate::report::Folder;
+use crate::listener::{Device, Label};
 use crate::report::plan::counted;
+use crate::report::{Folder, views};
 use crate::study::{Study, Trained};
 
 pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<Reply, Refusal> {
@@ -38,9 +38,14 @@ pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<R
             );
             casts.retain(|cast| member <= cast.listener.members);
         }
-        let mut trained = Vec::new();
+        let (mut trained, mut curves) = (Vec::new(), Vec::new());
+        let folder = out.clone().unwrap_or_else(|| opened.results_folder());
         for cast in &casts {
-            trained.push(study.train(cast, *member)?);
+            let done = study.train(cast, *member)?;
+            if !done.members.is_empty() || out.is_some() {
+                curves.extend(learning_curve(study, cast, &folder)?);
+            }
+            trained.push(done);
             out.iter().try_for_each(|out| copy(study, cast, out))?;
         }
         let line = |Trained { listener, members, loss, seconds }: &Trained| match loss {
@@ -53,16 +58,34 @@ pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<R
             None => format!("{listener}: trained already"),
         };
         Ok(Reply {
-            text: trained.iter().map(line).collect::<Vec<_>>().join("\n"),
+            text: curves.into_iter().chain(trained.iter().map(line)).collect::<Vec<_>>().join("\n"),
             json: json!(trained),
             status: Status::Done,
         })
     })
 }
 
-fn copy(study: &Study, cast: &Cast, out: &Path) -> Result<()> {
+fn trained_members(study: &Study, cast: &Cast) -> Vec<usize> {
     let untrained = study.untrained(cast);
-    for member in (1..=cast.listener.members).filter(|member| !untrained.contains(member)) {
+    (1..=cast.listener.members).filter(|member| !untrained.contains(member)).collect()
+}
+
+/// Draws it in a folder, and returns it for the terminal.
+fn learning_curve(study: &Study, cast: &Cast, out: &Path) -> Result<Option<String>> {
+    let listener = &cast.listener;
+    let losses = |member| Ok(Label::read(&Roster(&study.options.cache).bytes(listener, member)?)?.losses);
+    let members = trained_members(study, cast).into_iter().map(losses).collect::<Result<Vec<_>>>()?;
+    if members.iter().all(Vec::is_empty) {
+        return Ok(None);
+    }
+    let figure = views::learning_curve(&listener.name, &listener.training.schedule, &members)?;
+    let stem = format!("{}-learning", listener.name);
+    let sketch = views::write(out, &stem, &figure)?.unwrap_or_default();
+    Ok(Some(format!("{sketch}\n\nThe learning curve is in {}.svg.", out.join(stem).display())))
+}
+
+fn copy(study: &Study, cast: &Cast, out: &Path) -> Result<()> {
+    for member in trained_members(study, cast) {
         let name = format!("{}-{member}.safetensors", cast.listener.name);
         Folder::claim(out, std::slice::from_ref(&name))?
             .write(&name, Roster(&study.options.cache).bytes(&cast.listener, member)?)?;

@@ -127,7 +127,7 @@ mod tests {
         gives_the_plain_sums::<Pair>(|job| job.run(Scalar, OneByOne));
         #[cfg(target_arch = "x86_64")]
         if Pair::is_quick() {
-            gives_the_plain_sums::<Pair>(|job| drop(x86::with_avx2(job)));
+            gives_the_plain_sums::<Pair>(|job| _ = x86::with_avx2(job));
         }
     }
 

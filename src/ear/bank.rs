@@ -1,11 +1,12 @@
-//! Half-cosine filters, evenly spaced in ERB number (Glasberg & Moore 1990).
+//! A cochlea, sampled for one length of transform.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use num_complex::Complex64;
 
+use super::filters::{self, Filter};
 use super::{Cochlea, NERVE_RATE};
 use crate::signal::Frame;
 use crate::signal::fft::Plan;
@@ -15,7 +16,7 @@ const KEPT: usize = 1 << 20;
 
 pub struct Channel {
     pub first_bin: usize,
-    pub gains: Vec<f32>,
+    pub gains: Vec<Frame>,
     /// The rate at which the channel is rectified, as a multiple of the nerve rate.
     pub oversampling: usize,
     /// For each bin at that rate, the factor that advances it by one sample.
@@ -28,7 +29,6 @@ impl Channel {
     }
 }
 
-/// A cochlea's filters, sampled for one length of transform.
 pub struct Bank {
     cochlea: Cochlea,
     /// Nerve samples in one transform.
@@ -36,6 +36,8 @@ pub struct Bank {
     pub channels: Vec<Channel>,
     /// How many bins, from 0 Hz upwards, lie below the limit of phase locking.
     pub locking_bins: usize,
+    /// The gain of each of those, if the limit is not sharp.
+    pub roll_off: Option<Vec<f32>>,
     pub forward: Plan,
     pub inverse: Plan,
 }
@@ -59,35 +61,41 @@ impl Bank {
 
     fn new(cochlea: &Cochlea, period: usize) -> Self {
         let step = NERVE_RATE as f64 / period as f64;
-        // With a lower limit, harmonics would alias below it as the fine timing that it removes.
-        let full_locking = cochlea.phase_locking >= NERVE_RATE as f64 / 2.0;
+        // Rectifying makes harmonics. So many must not alias below 4 kHz, unless they also do at the paper's
+        // 48 kHz. With a lower limit, they would bring back the fine timing that it removes.
+        let is_whole = cochlea.phase_locking >= NERVE_RATE as f64 / 2.0 && cochlea.roll_off.is_none();
+        let harmonics = if is_whole { 6.0 } else { 20.0 };
         let mut tables: [Option<Arc<[Frame]>>; 7] = Default::default();
-        let channel = |knots: &[f64]| {
-            let (low, high) = (hertz(knots[0]), hertz(knots[2]));
-            let first_bin = (low / step) as usize + 1;
-            let gain = |bin: usize| {
-                (FRAC_PI_2 * (erb_number(bin as f64 * step) - knots[1]) / (knots[1] - knots[0])).cos() as f32
-            };
-            // Rectifying makes harmonics. Those up to the sixth must not alias below 4 kHz,
-            // unless they also do at the paper's 48 kHz.
-            let oversampling = [2, 3, 4]
-                .into_iter()
-                .find(|&times| full_locking && (times * NERVE_RATE) as f64 >= 6.0 * high + 4000.0)
-                .unwrap_or(6);
+        let channel = |filter: &Filter| {
+            let [strong, all] = filter.bands();
+            let is_enough = |times: &usize| (times * NERVE_RATE) as f64 >= harmonics * strong.end + 4000.0;
+            let oversampling = [2, 3, 4].into_iter().find(is_enough).unwrap_or(6);
+            let first_bin = (all.start / step) as usize + 1;
+            let bins = first_bin..((all.end / step).ceil() as usize).min(oversampling * period / 2);
             Channel {
                 first_bin,
-                gains: (first_bin..(high / step).ceil() as usize).map(gain).collect(),
+                gains: bins.map(|bin| single(filter.gain(bin as f64 * step))).collect(),
                 oversampling,
                 turns: tables[oversampling].get_or_insert_with(|| turns(oversampling * period)).clone(),
             }
         };
-        let locking_bins = ((cochlea.phase_locking / step).round() as usize).clamp(1, period / 2);
+        let corner = cochlea.phase_locking / step;
+        let locking_bins = if cochlea.roll_off.is_some() {
+            period / 2
+        } else {
+            (corner.round() as usize).clamp(1, period / 2)
+        };
+        let roll_off = cochlea.roll_off.map(|order| {
+            let gain = |bin: usize| (bin as f64 / corner).hypot(1.0).powi(-(order as i32)) as f32;
+            (0..locking_bins).map(gain).collect()
+        });
         let [forward, inverse] = Plan::both(period);
         Self {
             cochlea: *cochlea,
             period,
-            channels: knots(cochlea).windows(3).map(channel).collect(),
+            channels: filters::of(cochlea).iter().map(channel).collect(),
             locking_bins,
+            roll_off,
             forward,
             inverse,
         }
@@ -97,25 +105,9 @@ impl Bank {
 fn turns(length: usize) -> Arc<[Frame]> {
     let step = Complex64::cis(TAU / length as f64);
     let powers = std::iter::successors(Some(Complex64::ONE), |turn| Some(turn * step));
-    powers.take(length).map(|turn| Frame::new(turn.re as f32, turn.im as f32)).collect()
+    powers.take(length).map(single).collect()
 }
 
-pub(super) fn centres(cochlea: &Cochlea) -> Vec<f64> {
-    knots(cochlea)[1..=cochlea.channels].iter().map(|&knot| hertz(knot)).collect()
-}
-
-/// The lower limit, each filter's centre and the upper limit, in ERB number.
-fn knots(cochlea: &Cochlea) -> Vec<f64> {
-    let (low, high) = (erb_number(cochlea.band.0), erb_number(cochlea.band.1));
-    (0..cochlea.channels + 2)
-        .map(|knot| low + (high - low) * knot as f64 / (cochlea.channels + 1) as f64)
-        .collect()
-}
-
-fn erb_number(hertz: f64) -> f64 {
-    9.265 * (hertz / 228.8455).ln_1p()
-}
-
-fn hertz(erb_number: f64) -> f64 {
-    228.8455 * (erb_number / 9.265).exp_m1()
+fn single(number: Complex64) -> Frame {
+    Frame::new(number.re as f32, number.im as f32)
 }

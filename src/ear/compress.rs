@@ -13,7 +13,7 @@ const FLOOR: f32 = 1e-25;
 const LOT: usize = 64;
 
 /// Writes `max(input · scale, 0)^0.3` to `out`.
-pub(super) fn compress(input: &[f32], scale: f32, out: &mut [f32]) {
+pub fn compress(input: &[f32], scale: f32, out: &mut [f32]) {
     vectorised(
         #[inline(always)]
         || {

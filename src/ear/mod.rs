@@ -1,10 +1,12 @@
-//! The half-cosine cochleagram of Francl & McDermott (2022). Nothing here knows the language.
+//! The cochleagram of Francl & McDermott (2022), and its variants. Nothing here knows the language.
 //!
 //! Each channel is cut from one spectrum, brought back to the time domain at the lowest rate
 //! that rectification allows, rectified, low-passed by truncating its spectrum, and compressed.
 
 mod bank;
-mod compress;
+pub(crate) mod compress;
+pub(crate) mod filters;
+mod hiss;
 mod transduce;
 
 use std::ops::Range;
@@ -17,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::signal::{Audio, Frame, fft};
 pub use bank::{Bank, Channel};
 pub use compress::EXPONENT;
+pub use filters::Filters;
 
 /// The sample rate of a cochleagram, in Hz.
 pub const NERVE_RATE: usize = 8000;
@@ -30,10 +33,18 @@ pub const MARGIN: f64 = 0.025;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Cochlea {
     pub channels: usize,
-    /// The outer edges of the filter bank, in Hz.
+    /// In Hz: the outer edges of half-cosine filters, or the outer centres of gammatones.
     pub band: (f64, f64),
     /// Fine timing above this frequency in Hz is removed. At most half the [`NERVE_RATE`].
     pub phase_locking: f64,
+    #[serde(default)]
+    pub filters: Filters,
+    /// How many first-order low-passes, each with its corner at `phase_locking`, take the place of a sharp limit.
+    #[serde(default)]
+    pub roll_off: Option<usize>,
+    /// The power of each channel's own noise, in dB relative to the mean power of the channels.
+    #[serde(default)]
+    pub internal_noise: Option<f64>,
 }
 
 /// Nerve activity by `[channel, time, ear]`, from low to high frequencies.
@@ -55,10 +66,17 @@ impl Spectrum {
 }
 
 impl Cochlea {
-    pub const USUAL: Self = Self { channels: 39, band: (30.0, 20_000.0), phase_locking: 4000.0 };
+    pub const USUAL: Self = Self {
+        channels: 39,
+        band: (30.0, 20_000.0),
+        phase_locking: 4000.0,
+        filters: Filters::HalfCosine,
+        roll_off: None,
+        internal_noise: None,
+    };
 
     pub fn centres(&self) -> Vec<f64> {
-        bank::centres(self)
+        filters::of(self).iter().map(|filter| filter.centre).collect()
     }
 
     /// The response to a sound that has silence before and after it.
@@ -92,7 +110,10 @@ impl Cochlea {
         let ticks_per_second = gcd(audio.rate as usize, NERVE_RATE);
         let ticks = fft::quick_length((seconds * ticks_per_second as f64 - 1e-9).ceil() as usize);
         let period = ticks * (NERVE_RATE / ticks_per_second);
-        let bins = fft::spectrum(&audio.frames, ticks * (audio.rate as usize / ticks_per_second));
+        let mut bins = fft::spectrum(&audio.frames, ticks * (audio.rate as usize / ticks_per_second));
+        if let Some(level) = self.internal_noise {
+            hiss::add(&mut bins, audio, self.band, level);
+        }
         Spectrum { bins, bank: Bank::shared(self, period), kept }
     }
 }

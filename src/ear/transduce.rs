@@ -46,10 +46,13 @@ impl Spectrum {
         let gains = &channel.gains[..positive.len()];
         band.clear();
         band.extend(
-            self.bins[negative(self.bins.len())].iter().zip(gains.iter().rev()).map(|(bin, gain)| bin * gain),
+            self.bins[negative(self.bins.len())]
+                .iter()
+                .zip(gains.iter().rev())
+                .map(|(bin, gain)| bin * gain.conj()),
         );
         band.extend(self.bins[positive.clone()].iter().zip(gains).map(|(bin, gain)| bin * gain));
-        let whole = 2 * locked == period && period.is_multiple_of(16);
+        let whole = 2 * locked == period && period.is_multiple_of(16) && self.bank.roll_off.is_none();
         smoothed.clear();
         smoothed.resize(period, SILENT);
         for number in 1..=channel.oversampling {
@@ -81,6 +84,10 @@ impl Spectrum {
             let (lots, mut sums) = (phase.as_chunks::<16>().0, [SILENT; 16]);
             lots.iter().for_each(|lot| (0..16).for_each(|lane| sums[lane] += lot[lane]));
             smoothed[locked] = sums.chunks(2).map(|pair| pair[1] - pair[0]).sum();
+        }
+        if let Some(gains) = &self.bank.roll_off {
+            smoothed.iter_mut().zip(gains).for_each(|(bin, gain)| *bin *= gain);
+            smoothed.iter_mut().rev().zip(&gains[1..]).for_each(|(bin, gain)| *bin *= gain);
         }
         self.bank.inverse.apply(smoothed);
         if whole {

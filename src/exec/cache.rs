@@ -67,10 +67,12 @@ impl Cache {
     }
 
     pub fn weights_path(&self, listener: &Listener, member: usize) -> PathBuf {
-        self.weights_folder().join(format!("{}-{member}.safetensors", listener.digest()))
+        self.weights_folder().join(format!("{}-{member}.safetensors", listener.member_digest(member)))
     }
 
     pub fn checkpoint_path(&self, listener: &Listener, member: usize) -> PathBuf {
-        self.folder.join("checkpoints").join(format!("{}-{member}.safetensors", listener.digest()))
+        self.folder
+            .join("checkpoints")
+            .join(format!("{}-{member}.safetensors", listener.member_digest(member)))
     }
 }

@@ -3,9 +3,8 @@
 use num_complex::Complex64;
 
 use super::{Panel, try_map};
-use crate::acoustics::Direction;
 use crate::error::{Result, ensure};
-use crate::listener::{Attention, Map};
+use crate::listener::Attention;
 use crate::signal::{Audio, Frame, SILENT, energy};
 
 /// A recording is heard in stretches of at most this many seconds, which bounds memory.
@@ -14,16 +13,10 @@ const STRETCH: f64 = 4.0;
 /// Seconds of silence put on each side of a stretch, if the network can hear any duration.
 const SILENCE: f64 = 0.025;
 
-pub struct Location {
-    pub direction: Direction,
-    /// The probability that the sound came from behind.
-    pub behind: f64,
-}
-
 impl Panel {
-    /// Where the members of one listener, together, hear a recording.
+    /// The map of a recording that the members of one listener make together.
     /// Their maps are averaged, and those of a long recording's stretches are weighted by level.
-    pub fn localize(&self, mut audio: Audio) -> Result<Location> {
+    pub fn localize(&self, mut audio: Audio) -> Result<Vec<f32>> {
         let first = &self.members[0];
         // An offset would be heard as a click at each end, and any scale must survive single precision.
         let total: Complex64 =
@@ -60,7 +53,6 @@ impl Panel {
                     .for_each(|(sum, probability)| *sum += weight / total * probability);
             }
         }
-        let map = Map { chart: &first.chart, values: &probabilities };
-        Ok(Location { direction: map.peak(None)?, behind: map.behind() })
+        Ok(probabilities)
     }
 }

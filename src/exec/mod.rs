@@ -6,16 +6,17 @@ mod panel;
 mod progress;
 mod render;
 mod roster;
+mod search;
 mod store;
 mod train;
 
 pub use cache::{Cache, write_atomically};
-pub use localize::Location;
 pub use panel::{BATCH, Panel};
 pub use progress::Progress;
 pub use render::Renderer;
 pub use roster::{Judge, Member, Roster};
-pub use train::train;
+pub use search::Candidate;
+pub use train::Course;
 
 use rayon::prelude::*;
 

@@ -4,7 +4,7 @@
 //! So 150 ms of a long recording in a room costs no more than 150 ms and the room's tail.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rand::RngExt;
 
@@ -12,12 +12,15 @@ use super::store::Store;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::key::Key;
-use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_PARTS, KEPT_RESPONSES};
+use crate::plan::cost::{KEPT_BACKGROUNDS, KEPT_PARTS, KEPT_RESPONSES, KEPT_TEXTURES};
 use crate::plan::{Signal, Step, Training};
 use crate::signal::delay::Delay;
 use crate::signal::measure::Measurement;
 use crate::signal::recording::BLOCK;
 use crate::signal::{self, Audio, Frame, RATE, SILENT, amplitude, diotic, energy, fft, samples, synth};
+
+/// Textures take seconds to make, so all renderers share them.
+static TEXTURES: LazyLock<Store> = LazyLock::new(|| Store::new(KEPT_TEXTURES, usize::MAX));
 
 /// Renders signals, keeping room responses and pooled sounds while its memory lasts.
 pub struct Renderer {
@@ -61,6 +64,11 @@ impl Renderer {
     /// `None` if the sound does not allow it.
     pub fn measure(&self, signal: &Signal, measurement: Measurement) -> Result<Option<f64>> {
         Ok(measurement.of(&self.audio(signal, signal.extent())?.frames))
+    }
+
+    /// From its onset to its offset.
+    pub fn spanned(&self, signal: &Signal) -> Result<Vec<Frame>> {
+        Ok(self.audio(signal, samples(signal.span().start)..samples(signal.span().end))?.frames)
     }
 
     fn part(&self, signal: &Signal) -> Result<Arc<Vec<Frame>>> {
@@ -162,6 +170,10 @@ impl Renderer {
             }
             Step::Excerpt { input, length, lead, key } => {
                 self.add(input, self.excerpt_start(input, *length, *lead, *key)? + window.start, out)?
+            }
+            Step::Texture { input, length, key } => {
+                let make = || crate::texture::synthesise(&self.spanned(input)?, *length, *key);
+                add(out, TEXTURES.keep(signal.digest(), make)?[skip..].iter().copied());
             }
             Step::Spatialise(input, placement) => {
                 let first = lasting(input, placement.length() as i64);

@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use super::Cache;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::listener::{Attention, Chart, Classical, Device, Frozen, Label, Network, Provenance};
+use crate::listener::{Attention, Chart, Classical, Device, Frozen, Label, Meaning, Network, Provenance};
 use crate::plan::Listener;
 
 static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
@@ -37,7 +37,8 @@ pub enum Judge {
 
 impl Member {
     pub fn classical(method: &Arc<Classical>) -> Self {
-        let (chart, provenance) = (Chart::new(&method.head, false), Provenance::current(&Device::cpu()));
+        let (chart, provenance) =
+            (Chart::new(&method.head, Meaning::Score), Provenance::current(&Device::cpu()));
         Self { judge: Judge::Classical(method.clone()), chart, digest: Digest::of(method), provenance }
     }
 
@@ -85,6 +86,21 @@ impl Roster<'_> {
     }
 
     pub fn load(self, listener: &Listener, member: usize, device: &Device) -> Result<Member> {
+        let (architecture, (network, label, digest)) =
+            (listener.architecture(member), self.network(listener, member, device)?);
+        let meaning = architecture.output.meaning().ok_or_else(|| listener.speechless())?;
+        let (judge, chart) =
+            (Judge::Network(device.attempt(|| network.freeze())?), Chart::new(&architecture.head, meaning));
+        Ok(Member { judge, chart, digest, provenance: label.provenance })
+    }
+
+    /// A member as it was trained, with its file's label and digest.
+    pub fn network(
+        self,
+        listener: &Listener,
+        member: usize,
+        device: &Device,
+    ) -> Result<(Network, Label, Digest)> {
         let bytes = self.bytes(listener, member)?;
         let read = || {
             let label = Label::read(&bytes)?;
@@ -94,14 +110,8 @@ impl Roster<'_> {
                 "the weights are those of another listener, which differs in {}",
                 differences.join(" and ")
             );
-            let network = Network::load(listener.architecture.clone(), &bytes, device)?.freeze();
-            let chart = Chart::new(&listener.architecture.head, true);
-            Ok(Member {
-                judge: Judge::Network(network),
-                chart,
-                digest: Digest::of_bytes(&bytes),
-                provenance: label.provenance,
-            })
+            let network = Network::load(listener.architecture(member).clone(), &bytes, device)?;
+            Ok((network, label, Digest::of_bytes(&bytes)))
         };
         device.attempt(read)?.map_err(|error: Error| {
             let error = error.within(self.0.weights_path(listener, member).display());

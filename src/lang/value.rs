@@ -11,7 +11,7 @@ use crate::analysis::{Axis, Datum, Estimate, Figure, Staircase, Table};
 use crate::digest::Digest;
 use crate::ear::Cochlea;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Layer, Method};
+use crate::listener::{Layer, Method, Output};
 use crate::plan::Signal;
 use crate::quantity::{Dimension, Quantity};
 use crate::signal::corpus::Corpus;
@@ -41,7 +41,7 @@ pub enum Value {
     Ears(Arc<Ears>),
     Cochlea(Arc<Cochlea>),
     Layer(Arc<Layer>),
-    Head(Arc<[Direction]>),
+    Head(Output, Arc<[Direction]>),
     Template(Arc<Template<Value>>),
     Function(Arc<Callable<Value>>),
     Method(Method),
@@ -188,7 +188,7 @@ impl fmt::Display for Value {
             Self::Material(material) => opaque("a material", &|| Digest::of(material)),
             Self::Cochlea(cochlea) => opaque("a cochlea", &|| Digest::of(cochlea)),
             Self::Layer(layer) => opaque("a layer", &|| Digest::of(layer)),
-            Self::Head(head) => opaque("a head", &|| Digest::of(head)),
+            Self::Head(output, directions) => opaque("a head", &|| Digest::of(&(output, directions))),
             Self::None => f.write_str("none"),
             Self::Range(from, to, dimension) => write!(f, "{} .. {}", dimension.of(*from), dimension.of(*to)),
             Self::Text(text) => write!(f, "\"{text}\""),
@@ -249,7 +249,7 @@ from_value! {
     Method: Value::Method(method) => *method;
     Arc<Instance>: Value::Experiment(instance) => instance.clone();
     Layer: Value::Layer(layer) => **layer;
-    Arc<[Direction]>: Value::Head(directions) => directions.clone();
+    (Output, Arc<[Direction]>): Value::Head(output, directions) => (*output, directions.clone());
     Arc<Template<Value>>: Value::Template(template) => template.clone();
     Arc<Callable<Value>>: Value::Function(function) => function.clone();
     Arc<Figure>: Value::Figure(figure) => figure.clone();

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::head::Output;
 use super::stage::{Role, Slot, Stage, Window};
 use crate::acoustics::Direction;
 use crate::ear::{Cochlea, NERVE_RATE, nerve_samples};
@@ -22,6 +23,9 @@ pub enum Layer {
         padded: bool,
         #[serde(default)]
         relu_first: bool,
+        /// Whether each ear has half of the filters to itself.
+        #[serde(default)]
+        apart: bool,
     },
     Pool {
         window: [usize; 2],
@@ -44,12 +48,14 @@ pub enum Layer {
     },
 }
 
-/// An ear, a network and the directions that its head chooses between.
+/// An ear, a network, the directions of its maps, and how its last layer gives them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Architecture {
     pub ear: Cochlea,
     pub network: Vec<Layer>,
     pub head: Vec<Direction>,
+    #[serde(default)]
+    pub output: Output,
 }
 
 /// The durations, in seconds, that a network can hear.
@@ -70,9 +76,12 @@ pub struct Size {
 }
 
 impl Architecture {
-    pub fn new(ear: Cochlea, network: Vec<Layer>, head: Vec<Direction>) -> Result<Self> {
-        let architecture = Self { ear, network, head };
-        ensure!(architecture.head.len() >= 2, "a head needs at least two directions to choose between");
+    pub fn new(ear: Cochlea, network: Vec<Layer>, head: Vec<Direction>, output: Output) -> Result<Self> {
+        let architecture = Self { ear, network, head, output };
+        ensure!(
+            architecture.head.len() >= 2 || output.meaning().is_none(),
+            "a head needs at least two directions to choose between"
+        );
         architecture.compile()?;
         ensure!(
             architecture.weights() <= MOST_WEIGHTS,
@@ -97,7 +106,17 @@ impl Architecture {
                 "layer {number} works along time, but an earlier layer has pooled over all time"
             );
             stages.push(match layer {
-                Layer::Conv { kernel, stride, filters, padded, relu_first } => {
+                Layer::Conv { kernel, stride, filters, padded, relu_first, apart } => {
+                    let met = stages.iter().any(|stage| matches!(stage, Stage::Block { apart: None, .. }));
+                    ensure!(
+                        !(apart && met),
+                        "layer {number} keeps the ears apart, but an earlier layer has joined them"
+                    );
+                    ensure!(
+                        !apart || filters % 2 == 0,
+                        "layer {number} cannot share {filters} filters equally between the ears"
+                    );
+                    let apart = apart.then_some(depth);
                     let pool = match layers.next_if(|(_, next)| matches!(next, Layer::Pool { .. })) {
                         Some((_, &Layer::Pool { window })) => window,
                         _ => [1, 1],
@@ -110,7 +129,7 @@ impl Architecture {
                     );
                     size = window.output(size);
                     let inputs = kernel[0] * kernel[1] * std::mem::replace(&mut depth, filters);
-                    Stage::Block { window, inputs, filters, relu_first }
+                    Stage::Block { window, inputs, filters, relu_first, apart }
                 }
                 Layer::Pool { .. } => {
                     return Err(Error::new(format!(
@@ -145,7 +164,7 @@ impl Architecture {
                         hint = "put `attend()` or `strongest()` first"
                     );
                     let inputs = std::mem::replace(&mut depth, units);
-                    Stage::Block { window: Window::DENSE, inputs, filters: units, relu_first }
+                    Stage::Block { window: Window::DENSE, inputs, filters: units, relu_first, apart: None }
                 }
                 Layer::Dropout { share } => Stage::Dropout { share },
             });
@@ -155,7 +174,7 @@ impl Architecture {
             "the network never pools over time, so it cannot give one answer",
             hint = "add `attend()` or `strongest()` after the convolutions"
         );
-        stages.push(Stage::Head { inputs: depth, classes: self.head.len() });
+        stages.push(Stage::Head { inputs: depth, classes: self.output.width(self.head.len()) });
         Ok(stages)
     }
 
@@ -216,5 +235,7 @@ impl Architecture {
 
 fn learned(slots: Vec<Slot>) -> usize {
     let learned = slots.into_iter().filter(|slot| slot.role != Role::Moments);
-    learned.fold(0, |sum, slot| sum.saturating_add(slot.shape[0].saturating_mul(slot.shape[1])))
+    let size =
+        |slot: Slot| slot.shape[0].saturating_mul(slot.shape[1]) / if slot.apart.is_some() { 2 } else { 1 };
+    learned.map(size).fold(0, usize::saturating_add)
 }

@@ -32,6 +32,23 @@ impl Batch {
         Self(device.tensor(values, [sounds.len(), channels, samples, ears]))
     }
 
+    /// These sounds, and then the same with the ears exchanged.
+    pub fn with_mirror_images(self, device: &Device) -> Self {
+        if !device.is_cpu() {
+            return Self(Tensor::cat(vec![self.0.clone(), self.0.flip([3])], 0));
+        }
+        let ([count, channels, samples, ears], data) = (self.0.dims(), self.0.into_data());
+        let (own, each): (&[f32], _) =
+            (data.as_slice().expect("tensors hold f32"), channels * samples * ears);
+        let fill = |index: usize, out: &mut [f32]| {
+            out.copy_from_slice(&own[index % count * each..][..each]);
+            if index >= count {
+                out.as_chunks_mut().0.iter_mut().for_each(|[left, right]| std::mem::swap(left, right));
+            }
+        };
+        Self(device.tensor(in_parts(2 * own.len(), each, fill).0, [2 * count, channels, samples, ears]))
+    }
+
     /// By `[example, channel, time, ear]`.
     pub fn values(&self) -> Vec<f32> {
         super::device::values(&self.0)

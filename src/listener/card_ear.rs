@@ -93,7 +93,7 @@ impl Transform {
 /// Neighbouring channels that are rectified at one rate.
 struct Group {
     /// Over the bins from minus `reach` to `reach`.
-    gains: Tensor<3>,
+    gains: Complex,
     reach: usize,
     oversampling: usize,
     to_samples: Transform,
@@ -131,16 +131,16 @@ impl Plan {
         let locked = either_side(bank.locking_bins - 1);
         let group = |channels: &[Channel]| {
             let reach = channels.iter().map(|channel| channel.bins().end).max().unwrap_or(0);
-            let mut gains = vec![0.0; channels.len() * (2 * reach + 1)];
+            let mut gains = vec![SILENT; channels.len() * (2 * reach + 1)];
             for (row, channel) in gains.chunks_mut(2 * reach + 1).zip(channels) {
                 for (bin, &gain) in channel.bins().zip(&channel.gains) {
-                    (row[reach - bin], row[reach + bin]) = (gain, gain);
+                    (row[reach - bin], row[reach + bin]) = (gain.conj(), gain);
                 }
             }
             let (oversampling, samples) =
                 (channels[0].oversampling, (channels[0].oversampling * bank.period) as i64);
             Group {
-                gains: device.tensor(gains, [1, channels.len(), 2 * reach + 1]),
+                gains: Complex::new(&gains, [1, channels.len(), 2 * reach + 1], device),
                 reach,
                 oversampling,
                 to_samples: Transform::new(either_side(reach), 0..samples, samples, device),
@@ -149,17 +149,20 @@ impl Plan {
         };
         let rates = bank.channels.chunk_by(|low, high| low.oversampling == high.oversampling);
         let at_once = (LARGEST / (16 * bank.period)).max(1);
+        let mut to_nerve =
+            Transform::new(locked.clone(), kept.start as i64..kept.end as i64, bank.period as i64, device);
+        if let Some(gains) = &bank.roll_off {
+            let gains: Vec<_> = locked.clone().map(|bin| gains[bin.unsigned_abs() as usize]).collect();
+            let shape = [1, 1, gains.len()];
+            let gains = device.tensor(gains, shape);
+            to_nerve.before = to_nerve.before.map(|part| part * gains.clone());
+        }
         Self {
             bank: bank.clone(),
             kept: kept.clone(),
             device: device.burn.clone(),
             groups: rates.flat_map(|channels| channels.chunks(at_once)).map(group).collect(),
-            to_nerve: Transform::new(
-                locked.clone(),
-                kept.start as i64..kept.end as i64,
-                bank.period as i64,
-                device,
-            ),
+            to_nerve,
         }
     }
 }
@@ -179,13 +182,15 @@ pub(super) fn transduce(sounds: &[Spectrum], device: &Device) -> Tensor<4> {
     let bins = Complex::new(&bins, [sounds.len(), 1, 2 * reach + 1], device);
 
     let through = |group: &Group| {
-        let at_once =
-            (LARGEST / (group.gains.dims()[1] * group.to_samples.length.max(group.to_bins.length))).max(1);
+        let at_once = (LARGEST
+            / (group.gains.0[0].dims()[1] * group.to_samples.length.max(group.to_bins.length)))
+        .max(1);
         let lot = |first: usize| {
             let band = bins.clone().map(|part| {
                 let part = part.narrow(0, first, at_once.min(sounds.len() - first));
-                part.narrow(2, reach - group.reach, 2 * group.reach + 1) * group.gains.clone()
+                part.narrow(2, reach - group.reach, 2 * group.reach + 1)
             });
+            let band = band.times(&group.gains);
             let smoothed = plan.to_nerve.apply(group.to_bins.apply(group.to_samples.apply(band).map(relu)));
             let samples = (group.oversampling * plan.bank.period) as f32;
             Tensor::stack::<4>(smoothed.map(|part| relu(part / samples).powf_scalar(EXPONENT)).0.into(), 3)

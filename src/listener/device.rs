@@ -20,7 +20,7 @@ pub(super) enum Layers {
     /// The CPU's. If `narrow`, most products are of 16-bit integers.
     Fused { narrow: bool },
     /// burn's. If `half`, convolutions learn in bfloat16.
-    #[cfg_attr(not(any(test, feature = "graphics")), expect(dead_code))]
+    #[cfg_attr(not(feature = "graphics"), expect(dead_code))]
     Stock { half: bool },
 }
 

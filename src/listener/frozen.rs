@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::softmax;
 use rayon::prelude::*;
 
 use super::architecture::{Architecture, Attention};
@@ -49,7 +48,7 @@ impl Frozen {
         if alone { 1 } else { (COMPANY / seconds).max(1.0) as usize }
     }
 
-    /// For each cochleagram in turn, the probability of each of the head's directions.
+    /// For each cochleagram in turn, its map over the head's directions.
     pub fn hear(&self, Batch(batch): &Batch) -> Vec<f32> {
         let trunk = self.steps.iter().position(|(part, _)| part.stage.ends_time()).map_or(0, |last| last + 1);
         let (trunk, rest) = self.steps.split_at(trunk);
@@ -60,7 +59,9 @@ impl Frozen {
         } else {
             self.pass(trunk, batch.clone())
         };
-        values(&softmax(self.pass(rest, features), 3))
+        let Architecture { head, output, .. } = &*self.architecture;
+        let outputs = values(&self.pass(rest, features));
+        outputs.chunks(output.width(head.len())).flat_map(|outputs| output.map(outputs, head)).collect()
     }
 
     fn pass(&self, steps: &[(Part, Option<Ready>)], activity: Tensor<4>) -> Tensor<4> {

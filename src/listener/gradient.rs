@@ -1,10 +1,11 @@
 //! One batch's way forwards and backwards through a network.
 
 use burn::tensor::Tensor;
-use burn::tensor::activation::log_softmax;
 use rand::RngExt;
 
 use super::batch::Batch;
+use super::device::values;
+use super::head::{Teacher, Truth};
 use super::network::{Network, Part};
 use super::pass::through;
 use super::stage::{Normaliser, Role, Stage};
@@ -14,51 +15,47 @@ use crate::key::Key;
 pub(super) struct Lesson<'a> {
     pub network: &'a Network,
     pub batch: &'a Batch,
-    /// For each example, the probability that each class should have.
-    pub labels: Tensor<2>,
+    pub teacher: &'a Teacher,
+    pub truths: &'a [Truth],
+    /// How many stages, from the first, do not learn.
+    pub fixed: usize,
     pub dropout: Key,
     /// Whether only the pools' outputs are kept, and the rest is computed again on the way back.
     pub checkpointing: bool,
 }
 
 impl Lesson<'_> {
-    /// The cross-entropy, and what each matrix moves towards: its gradient, or the batch's moments.
-    pub fn study(&self) -> (Tensor<1>, Vec<Tensor<2>>) {
+    /// The loss, and what each matrix moves towards, if it moves: its gradient, or the batch's moments.
+    pub fn study(&self) -> (f32, Vec<Option<Tensor<2>>>) {
         let parts = self.network.parts();
+        let (fixed, learning) = parts.split_at(self.fixed);
         let segments: Vec<_> =
-            parts.split_inclusive(|part| self.checkpointing && part.stage.window().pooled() > 1).collect();
-        let mut inputs = vec![self.batch.0.clone()];
+            learning.split_inclusive(|part| self.checkpointing && part.stage.window().pooled() > 1).collect();
+        let (features, fixed_moments) = self.forward(fixed, self.batch.0.clone());
+        let mut inputs = vec![features];
         for (index, segment) in segments[..segments.len() - 1].iter().enumerate() {
             inputs.push(self.forward(segment, inputs[index].clone()).0);
         }
 
-        let (mut loss, mut slope, mut targets) = (None, None::<Tensor<4>>, Vec::new());
+        let (mut loss, mut slope, mut all) = (0.0, None::<Tensor<4>>, Vec::new());
         for segment in segments.into_iter().rev() {
             let input = inputs.pop().expect("each segment has an input");
             let input = if inputs.is_empty() { input } else { input.autodiff().require_grad() };
             let tracked: Vec<_> = segment.iter().map(track).collect();
             let (output, moments) = self.forward(&tracked, input.clone());
-            let objective = match slope.take() {
-                Some(slope) => (output * slope).sum(),
-                None => loss.insert(self.cross_entropy(output)).clone(),
-            };
-            let (mut gradients, mut moments) = (objective.backward(), moments.into_iter());
+            let above = slope.take().unwrap_or_else(|| {
+                let (judged, slopes) = self.teacher.judge(&values(&output), self.truths);
+                loss = judged;
+                self.network.device.tensor(slopes, output.dims())
+            });
+            let mut gradients = (output * above).sum().backward();
             if !inputs.is_empty() {
                 slope = input.grad_remove(&mut gradients);
             }
-            let matrices =
-                tracked.iter().flat_map(|part| part.stage.slots(0).into_iter().zip(&part.matrices));
-            let own = matrices.map(|(slot, matrix)| match slot.role {
-                Role::Moments => moments.next().expect("each block measured its batch"),
-                _ => matrix.grad_remove(&mut gradients).expect("each matrix bears on the loss"),
-            });
-            targets.splice(..0, own);
+            all.splice(..0, targets(&tracked, moments, |matrix| matrix.grad_remove(&mut gradients)));
         }
-        (loss.expect("there is a last segment"), targets)
-    }
-
-    fn cross_entropy(&self, logits: Tensor<4>) -> Tensor<1> {
-        (log_softmax(logits.flatten(1, 3), 1) * self.labels.clone()).sum() / -(self.labels.dims()[0] as f32)
+        all.splice(..0, targets(fixed, fixed_moments, |_| None));
+        (loss, all)
     }
 
     /// The output of these parts, and the moments that each block measured.
@@ -89,6 +86,18 @@ impl Lesson<'_> {
         }
         (activity, moments)
     }
+}
+
+fn targets(
+    parts: &[Part],
+    moments: Vec<Tensor<2>>,
+    mut gradient: impl FnMut(&Tensor<2>) -> Option<Tensor<2>>,
+) -> Vec<Option<Tensor<2>>> {
+    let mut moments = moments.into_iter();
+    let matrices = parts.iter().flat_map(|part| part.stage.slots(0).into_iter().zip(&part.matrices));
+    matrices
+        .map(|(slot, matrix)| if slot.role == Role::Moments { moments.next() } else { gradient(matrix) })
+        .collect()
 }
 
 fn track(part: &Part) -> Part {

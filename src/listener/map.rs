@@ -8,13 +8,38 @@ use crate::error::{Error, Result, ensure};
 /// The furthest that a choice may lie from a direction that the listener can answer with, in degrees.
 const WIDEST_GAP: f64 = 5.0;
 
+/// A peak is the highest value within this many degrees.
+const NEIGHBOURHOOD: f64 = 16.0;
+
+/// What the values of a map are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Meaning {
+    /// That the one source is there.
+    Probability,
+    /// The probability that a source is there, whatever others there are.
+    Presence,
+    /// Of all the sources.
+    Density,
+    /// Only their order counts.
+    Score,
+}
+
+/// A peak of a map, with the values that lie nearer to it than to another.
+#[derive(Debug, Clone, Copy)]
+pub struct Source {
+    pub direction: Direction,
+    /// Their share of the map.
+    pub share: f64,
+    /// The angle in degrees within which half of that share lies.
+    pub spread: f64,
+}
+
 /// The directions that a listener's maps cover, and what their values mean.
 #[derive(Debug)]
 pub struct Chart {
     pub directions: Vec<Direction>,
     places: HashMap<[i32; 2], usize>,
-    /// Otherwise they are scores, of which only the order counts.
-    is_probability: bool,
+    pub meaning: Meaning,
 }
 
 /// A value for each direction of a chart.
@@ -29,11 +54,11 @@ fn rounded(direction: Direction) -> [i32; 2] {
 }
 
 impl Chart {
-    pub fn new(directions: &[Direction], is_probability: bool) -> Self {
+    pub fn new(directions: &[Direction], meaning: Meaning) -> Self {
         Self {
             directions: directions.into(),
             places: directions.iter().copied().map(rounded).zip(0..).collect(),
-            is_probability,
+            meaning,
         }
     }
 
@@ -80,7 +105,7 @@ impl Map<'_> {
     /// The mean azimuth, weighted by probability. The circle is cut opposite the circular mean.
     pub fn mean_azimuth(&self, among: Option<&[Direction]>) -> Result<f64> {
         ensure!(
-            self.chart.is_probability,
+            self.chart.meaning != Meaning::Score,
             "this listener gives scores and not probabilities, so its map has no mean",
             hint = "read its peak with `azimuth`"
         );
@@ -94,6 +119,49 @@ impl Map<'_> {
             .atan2(mean(&|azimuth| azimuth.to_radians().cos()))
             .to_degrees();
         Ok(wrap(centre + mean(&|azimuth| wrap(azimuth - centre))))
+    }
+
+    pub fn value_at(&self, direction: Direction) -> Result<f64> {
+        Ok(self.values[self.chart.place(direction)?].into())
+    }
+
+    /// The directions whose value is at least `ratio` times the highest, from the strongest down.
+    pub fn active(&self, ratio: f64, among: Option<&[Direction]>) -> Result<Vec<Direction>> {
+        ensure!(
+            matches!(self.chart.meaning, Meaning::Presence | Meaning::Density),
+            "this listener hears one source at a time",
+            hint = "for several, its head must be `sigmoids` or `von_mises`, as those of `counter` and `mixture` are"
+        );
+        let mut entries = self.entries(among)?;
+        entries.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let least = ratio * entries[0].1;
+        Ok(entries.into_iter().take_while(|entry| entry.1 >= least).map(|entry| entry.0).collect())
+    }
+
+    /// The peaks among the [`Self::active`] directions, from the highest down.
+    pub fn sources(&self, ratio: f64) -> Result<Vec<Source>> {
+        let active = self.active(ratio, None)?;
+        let is_peak = |index: &usize| {
+            active[..*index].iter().all(|higher| higher.angle_to(active[*index]) > NEIGHBOURHOOD)
+        };
+        let peaks: Vec<_> = (0..active.len()).filter(is_peak).map(|index| active[index]).collect();
+        let (entries, mut nearby) = (self.entries(None)?, vec![Vec::new(); peaks.len()]);
+        for &(direction, value) in &entries {
+            let gaps = peaks.iter().map(|peak| peak.angle_to(direction)).enumerate();
+            let nearest = gaps.min_by(|a, b| a.1.total_cmp(&b.1));
+            nearest.into_iter().for_each(|(peak, gap)| nearby[peak].push((gap, value)));
+        }
+        let total: f64 = entries.iter().map(|entry| entry.1).sum();
+        let source = |(direction, mut nearby): (Direction, Vec<(f64, f64)>)| {
+            nearby.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (own, mut within) = (nearby.iter().map(|entry| entry.1).sum::<f64>(), 0.0);
+            let half = nearby.iter().find(|entry| {
+                within += entry.1;
+                within >= own / 2.0
+            });
+            Source { direction, share: own / total, spread: half.map_or(0.0, |entry| entry.0) }
+        };
+        Ok(peaks.into_iter().zip(nearby).map(source).collect())
     }
 
     /// The share of the map that lies behind.

@@ -37,16 +37,25 @@ impl Network {
 
     /// An untrained network. Its weights come from `key`, since burn's generator depends on threads.
     pub fn random(architecture: Arc<Architecture>, key: Key, device: &Device) -> Self {
-        Self::new(architecture, device, |&Slot { ref name, shape: [rows, columns], role }| {
+        Self::new(architecture, device, |slot @ &Slot { ref name, shape: [rows, columns], role, .. }| {
             let (mut generator, bound) = (key.child(name).generator(), (rows as f32).sqrt().recip());
+            let mask = slot.mask();
             let start = |index: usize| match role {
-                Role::Weights | Role::Readout => generator.random_range(-bound..bound),
+                Role::Weights | Role::Readout => {
+                    generator.random_range(-bound..bound) * mask.as_ref().map_or(1.0, |mask| mask[index])
+                }
                 Role::Scale => 1.0,
                 Role::Shift => 0.0,
                 Role::Moments => (index / columns) as f32,
             };
             (0..rows * columns).map(start).collect()
         })
+    }
+
+    /// Takes the matrices of a network that has the same layers, except those of a head that does not fit.
+    pub fn inherit(&mut self, parent: Self) {
+        let pairs = self.matrices.iter_mut().zip(parent.matrices);
+        pairs.filter(|(own, theirs)| own.dims() == theirs.dims()).for_each(|(own, theirs)| *own = theirs);
     }
 
     pub(super) fn parts(&self) -> Vec<Part> {

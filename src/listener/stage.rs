@@ -44,6 +44,8 @@ pub(super) enum Stage {
         inputs: usize,
         filters: usize,
         relu_first: bool,
+        /// The depth of its input, if the ears are kept apart.
+        apart: Option<usize>,
     },
     Attend {
         inputs: usize,
@@ -78,6 +80,16 @@ pub struct Slot {
     pub name: String,
     pub shape: [usize; 2],
     pub role: Role,
+    pub(super) apart: Option<usize>,
+}
+
+impl Slot {
+    /// If the ears are kept apart, 1 for each weight that stays within an ear and 0 for each that would cross.
+    pub(super) fn mask(&self) -> Option<Vec<f32>> {
+        let (depth, [rows, columns]) = (self.apart?, self.shape);
+        let within = |index: usize| (index / columns % depth < depth / 2) == (index % columns < columns / 2);
+        Some((0..rows * columns).map(within).map(f32::from).collect())
+    }
 }
 
 /// A block's matrices after its weights.
@@ -102,10 +114,11 @@ impl<'a, M> Normaliser<'a, M> {
 impl Stage {
     /// Its matrices, if it is the stage of this index.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
-        let slot = |part: &str, shape, role| Slot { name: format!("{index}.{part}"), shape, role };
+        let slot =
+            |part: &str, shape, role| Slot { name: format!("{index}.{part}"), shape, role, apart: None };
         match *self {
-            Self::Block { inputs, filters, relu_first, .. } => [
-                slot("weights", [inputs, filters], Role::Weights),
+            Self::Block { inputs, filters, relu_first, apart, .. } => [
+                Slot { apart, ..slot("weights", [inputs, filters], Role::Weights) },
                 slot("scale", [1, filters], Role::Scale),
                 slot("shift", [1, filters], Role::Shift),
                 slot("moments", [2, filters], Role::Moments),

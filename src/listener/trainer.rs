@@ -7,13 +7,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::batch::Batch;
-use super::device::values;
 use super::gradient::Lesson;
+use super::head::{Teacher, Truth};
 use super::network::Network;
 use super::optimiser::{self, Update};
-use super::stage::{Role, Slot};
+use super::stage::{Role, Slot, Stage};
 use super::weights::{Archive, Label};
-use crate::acoustics::Direction;
 use crate::error::Result;
 use crate::key::Key;
 
@@ -22,6 +21,18 @@ const WARM_UP: f64 = 0.1;
 
 /// The weight of each batch in the running moments, once there have been enough batches.
 const MOMENTUM: f64 = 0.02;
+
+/// The most points on a learning curve.
+const POINTS: usize = 100;
+
+/// Which layers learn.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub enum Learning {
+    All,
+    /// Those after the convolutions.
+    Dense,
+    Head,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Schedule {
@@ -32,6 +43,9 @@ pub struct Schedule {
     pub decay: f64,
     /// The width in degrees of the Gaussian that spreads each label over its neighbours.
     pub blur: f64,
+    pub learning: Learning,
+    /// Whether half of each batch is the other half with left and right exchanged.
+    pub mirror: bool,
     /// Whether activity is computed twice, to save memory. The weights come out the same.
     pub gradient_checkpointing: bool,
 }
@@ -39,6 +53,16 @@ pub struct Schedule {
 impl Schedule {
     pub fn steps(&self) -> usize {
         self.examples.div_ceil(self.batch)
+    }
+
+    /// How many of a batch's examples are rendered.
+    pub fn rendered(&self) -> usize {
+        if self.mirror { self.batch / 2 } else { self.batch }
+    }
+
+    /// How many steps each point of a learning curve averages.
+    pub fn steps_in_point(&self) -> usize {
+        self.steps().div_ceil(POINTS)
     }
 
     /// One cycle: a straight rise, then half a cosine down.
@@ -61,23 +85,25 @@ pub struct Trainer {
     key: Key,
     /// The optimiser's state for each matrix.
     averages: Vec<Vec<Tensor<2>>>,
-    classes: Vec<[f64; 3]>,
+    teacher: Teacher,
+    /// The learning curve so far.
+    losses: Vec<f32>,
 }
 
 impl Trainer {
     pub fn new(network: Network, schedule: Schedule, key: Key) -> Self {
-        let classes = network.architecture.head.iter().map(|direction| direction.vector()).collect();
+        let teacher = Teacher::new(network.architecture.output, &network.architecture.head, schedule.blur);
         let slots = network.architecture.slots();
         let averages = slots
             .iter()
             .zip(&network.matrices)
             .map(|(slot, matrix)| vec![matrix.zeros_like(); optimiser::averages(slot.role)])
             .collect();
-        Self { network, step: 0, schedule, key, averages, classes }
+        Self { network, step: 0, schedule, key, averages, teacher, losses: Vec::new() }
     }
 
-    /// Takes one step towards the true directions, and returns the cross-entropy before it.
-    pub fn learn(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
+    /// Takes one step towards the truth, and returns the loss before it.
+    pub fn learn(&mut self, batch: &Batch, truths: &[Truth]) -> f32 {
         // Inside the pool, this thread takes a share of each layer's work instead of sleeping through it.
         if self.network.device.is_cpu() {
             rayon::scope(|_| self.descend(batch, truths))
@@ -86,11 +112,18 @@ impl Trainer {
         }
     }
 
-    fn descend(&mut self, batch: &Batch, truths: &[Direction]) -> f32 {
+    fn descend(&mut self, batch: &Batch, truths: &[Truth]) -> f32 {
+        let (stages, device) = (self.network.architecture.stages(), self.network.device.clone());
         let lesson = Lesson {
             network: &self.network,
             batch,
-            labels: self.labels(truths),
+            teacher: &self.teacher,
+            truths,
+            fixed: match self.schedule.learning {
+                Learning::All => 0,
+                Learning::Dense => stages.iter().position(Stage::ends_time).unwrap_or(0),
+                Learning::Head => stages.len() - 1,
+            },
             dropout: self.key.nth(self.step),
             checkpointing: self.schedule.gradient_checkpointing,
         };
@@ -99,11 +132,17 @@ impl Trainer {
         let update =
             Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
         let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
-        let change =
-            |(((matrix, target), slot), averages): (((Tensor<2>, Tensor<2>), Slot), _)| match slot.role {
-                Role::Moments => matrix * (1.0 - momentum) + target * momentum,
-                role => update.apply(role, matrix, target, averages),
-            };
+        let change = |(((matrix, target), slot), averages): (((Tensor<2>, Option<Tensor<2>>), Slot), _)| {
+            match (target, slot.role, slot.mask()) {
+                (None, ..) => matrix,
+                (Some(target), Role::Moments, _) => matrix * (1.0 - momentum) + target * momentum,
+                (Some(gradient), role, None) => update.apply(role, matrix, gradient, averages),
+                // An update has zeros wherever all its gradients had.
+                (Some(gradient), role, Some(mask)) => {
+                    update.apply(role, matrix, gradient * device.tensor(mask, slot.shape), averages)
+                }
+            }
+        };
         let matrices = std::mem::take(&mut self.network.matrices).into_iter().zip(targets);
         let all = matrices.zip(self.network.architecture.slots()).zip(&mut self.averages);
         self.network.matrices = if self.network.device.is_cpu() {
@@ -111,27 +150,20 @@ impl Trainer {
         } else {
             all.map(change).collect()
         };
+        let (point, earlier) = num_integer::div_rem(self.step, self.schedule.steps_in_point());
+        self.losses.resize(point + 1, 0.0);
+        self.losses[point] += (loss - self.losses[point]) / (earlier + 1) as f32;
         self.step += 1;
-        values(&loss)[0]
+        loss
     }
 
-    fn labels(&self, truths: &[Direction]) -> Tensor<2> {
-        let width = self.schedule.blur.to_radians().max(1e-4);
-        let mut labels = Vec::with_capacity(truths.len() * self.classes.len());
-        for truth in truths.iter().map(|truth| truth.vector()) {
-            let squared_chords: Vec<f64> = self
-                .classes
-                .iter()
-                .map(|class| (0..3).map(|axis| (class[axis] - truth[axis]).powi(2)).sum())
-                .collect();
-            let nearest = squared_chords.iter().copied().fold(f64::INFINITY, f64::min);
-            let exponents = squared_chords.iter().map(|chord| (nearest - chord) / (2.0 * width * width));
-            let weights: Vec<f64> =
-                exponents.map(|exponent| if exponent > -20.0 { exponent.exp() } else { 0.0 }).collect();
-            let total: f64 = weights.iter().sum();
-            labels.extend(weights.iter().map(|weight| (weight / total) as f32));
-        }
-        self.network.device.tensor(labels, [truths.len(), self.classes.len()])
+    fn label(&self, label: &Label) -> Label {
+        Label { losses: self.losses.clone(), ..label.clone() }
+    }
+
+    /// The file of the finished network.
+    pub fn weights(&self, label: &Label) -> Vec<u8> {
+        self.network.save(&self.label(label), self.step)
     }
 
     /// Everything needed to go on as if there had been no pause.
@@ -146,7 +178,7 @@ impl Trainer {
                 .enumerate()
                 .for_each(|(index, average)| archive.put(&format!("{}.average{index}", slot.name), average));
         }
-        archive.bytes(label, self.step)
+        archive.bytes(&self.label(label), self.step)
     }
 
     pub fn resume(&mut self, checkpoint: &[u8]) -> Result<()> {
@@ -159,6 +191,7 @@ impl Trainer {
             matrices.push(archive.get(&slot.name, slot.shape, &self.network.device)?);
             averages.push((0..optimiser::averages(slot.role)).map(average).collect::<Result<_>>()?);
         }
+        self.losses = Label::read(checkpoint)?.losses;
         (self.network.matrices, self.averages, self.step) = (matrices, averages, step);
         Ok(())
     }

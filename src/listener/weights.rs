@@ -32,6 +32,9 @@ pub struct Label {
     /// From 1.
     pub member: usize,
     pub provenance: Provenance,
+    /// The mean loss in each equal share of the training.
+    #[serde(default)]
+    pub losses: Vec<f32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,7 +95,10 @@ impl Label {
 
 /// Named matrices on their way to or from a file.
 #[derive(Default)]
-pub(super) struct Archive<'a>(BTreeMap<String, (Dtype, Vec<usize>, Cow<'a, [u8]>)>);
+pub(super) struct Archive<'a>(BTreeMap<String, Stored<'a>>);
+
+/// A matrix's type, shape and bytes.
+type Stored<'a> = (Dtype, Vec<usize>, Cow<'a, [u8]>);
 
 impl<'a> Archive<'a> {
     pub fn put(&mut self, name: &str, matrix: &Tensor<2>) {

@@ -15,6 +15,8 @@ const RESPONSE: f64 = 0.4e-3;
 /// Seconds for each second of sound that is convolved, and for each in one channel of the ear.
 const CONVOLUTION: f64 = 0.6e-3;
 const CHANNEL: f64 = 0.11e-3;
+/// Seconds to synthesise a second of texture.
+const TEXTURE: f64 = 0.6;
 /// Seconds for a classical method to hear a second of sound.
 const CLASSICAL: f64 = 0.6e-3;
 /// Seconds to evaluate one trial, each time that a run needs it, and to record one answer.
@@ -31,9 +33,10 @@ const LOADING: f64 = 8e-9;
 /// Seconds that any job takes.
 const START: f64 = 0.1;
 
-/// Bytes of room responses, and of pooled backgrounds, that the renderer keeps.
+/// Bytes of room responses, of pooled backgrounds and of textures that the renderer keeps.
 pub const KEPT_RESPONSES: usize = 256 << 20;
 pub const KEPT_BACKGROUNDS: usize = 1 << 30;
+pub const KEPT_TEXTURES: usize = 512 << 20;
 
 /// Bytes of the targets and noises that an experiment's mixtures may share.
 pub const KEPT_PARTS: usize = 64 << 20;
@@ -52,6 +55,7 @@ pub struct Workload {
     responses: HashSet<Digest>,
     /// The parts of mixtures, which are rendered once if they come close together.
     parts: HashSet<Digest>,
+    textures: HashSet<Digest>,
     response_seconds: f64,
     response_bytes: f64,
     convolution_seconds: f64,
@@ -69,6 +73,9 @@ impl Workload {
                 self.response_seconds += RESPONSE + IMAGE * placement.room().effort();
                 self.response_bytes += (placement.length() * size_of::<Frame>()) as f64;
             }
+        }
+        if matches!(signal.step(), Step::Texture { .. }) && self.textures.insert(signal.digest()) {
+            self.convolution_seconds += TEXTURE * signal.duration();
         }
         for input in signal.step().inputs() {
             let is_kept = match signal.step() {
@@ -110,13 +117,16 @@ struct Pass {
 }
 
 impl Pass {
+    /// The mean over its networks.
     fn of(listener: &Listener, seconds: f64) -> Self {
-        let sizes = listener.architecture.sizes(seconds);
+        let sizes: Vec<_> =
+            listener.architectures.iter().flat_map(|network| network.sizes(seconds)).collect();
+        let networks = listener.architectures.len() as f64;
         let maps = sizes.iter().map(|size| size.map.iter().product::<usize>() as f64);
         Self {
-            operations: sizes.iter().map(|size| size.operations).sum(),
-            heard: (2 * listener.architecture.ear.channels * crate::ear::nerve_samples(seconds)) as f64,
-            activity: maps.clone().sum(),
+            operations: sizes.iter().map(|size| size.operations).sum::<f64>() / networks,
+            heard: (2 * listener.ear().channels * crate::ear::nerve_samples(seconds)) as f64,
+            activity: maps.clone().sum::<f64>() / networks,
             largest: maps.fold(0.0, f64::max),
         }
     }
@@ -149,9 +159,9 @@ pub fn hearing(workload: &Workload, subjects: &[Subject], trials: &Trials) -> Co
             Attention::Exactly(only) => (only, 16.0),
         };
         let (members, longest) = (listener.members as f64, Pass::of(listener, trials.longest.max(usual)));
-        ear = ear.max(usual * CHANNEL * listener.architecture.ear.channels as f64);
+        ear = ear.max(usual * CHANNEL * listener.ear().channels as f64);
         networks += members * Pass::of(listener, usual).operations / HEARING;
-        weights += members * listener.architecture.weights() as f64;
+        weights += members * listener.weights() as f64;
         in_flight = in_flight.max(4.0 * (2.0 * company * longest.heard + 3.0 * longest.largest));
     }
     let answers = (trials.count * subjects.iter().map(Subject::members).sum::<usize>()) as f64;
@@ -172,7 +182,7 @@ pub fn hearing(workload: &Workload, subjects: &[Subject], trials: &Trials) -> Co
 
 /// Of training `members` of a listener, judged from a few of its examples.
 pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost {
-    let (training, architecture, members) = (&listener.training, &listener.architecture, members as f64);
+    let (training, members) = (&listener.training, members as f64);
     let (schedule, heard) = (training.schedule, training.duration + 2.0 * crate::ear::MARGIN);
     let (mut sources, mut backgrounds) = (Workload::default(), Workload::default());
     for sample in samples {
@@ -186,12 +196,14 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
     let (examples, each) =
         (schedule.steps() * schedule.batch, |total: f64| total / samples.len().max(1) as f64);
     let per_response = |total: f64| total / sources.responses().max(1) as f64;
-    let rendering = examples as f64
-        * (each(sources.convolution_seconds) + heard * CHANNEL * architecture.ear.channels as f64)
-        + training.responses.rendered(examples) * per_response(sources.response_seconds)
-        + training.backgrounds.rendered(examples) * each(backgrounds.seconds());
+    let drawn = schedule.steps() * schedule.rendered();
+    let rendering = drawn as f64
+        * (each(sources.convolution_seconds) + heard * CHANNEL * listener.ear().channels as f64)
+        + training.responses.rendered(drawn)
+            * per_response(sources.response_seconds).max(each(sources.response_seconds))
+        + training.backgrounds.rendered(drawn) * each(backgrounds.seconds());
 
-    let (pass, weights) = (Pass::of(listener, training.duration), architecture.weights() as f64);
+    let (pass, weights) = (Pass::of(listener, training.duration), listener.weights() as f64);
     let forwards = if schedule.gradient_checkpointing { 2.0 } else { 1.0 };
     let learning = examples as f64
         * (pass.operations * (forwards / HEARING + 1.2 / LEARNING) + pass.activity * ACTIVITY)

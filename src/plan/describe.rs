@@ -43,6 +43,7 @@ impl Step {
             Self::Level { .. } => "level",
             Self::Mix { .. } => "mix",
             Self::Excerpt { .. } => "excerpt",
+            Self::Texture { .. } => "texture",
             Self::At(..) => "at",
             Self::Spatialise(..) => "spatialise",
             Self::Pooled(_) => "pool",
@@ -80,7 +81,9 @@ impl fmt::Display for Step {
                 lasting(noise.length),
                 level(noise.pressure)
             ),
-            Self::Silence { length } | Self::Excerpt { length, .. } => format!("{:.4}", lasting(*length)),
+            Self::Silence { length } | Self::Excerpt { length, .. } | Self::Texture { length, .. } => {
+                format!("{:.4}", lasting(*length))
+            }
             Self::Recording(recording) => recording.name.clone(),
             Self::Gain(_, gains) => ears(gains.map(|gain| {
                 if gain == 0.0 { "off".into() } else { format!("{:.3}", Gain.of(20.0 * gain.log10())) }

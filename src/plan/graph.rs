@@ -81,6 +81,12 @@ pub enum Step {
         lead: usize,
         key: Key,
     },
+    /// A new sound with the statistics of the input.
+    Texture {
+        input: Signal,
+        length: usize,
+        key: Key,
+    },
     /// A source that is not yet in a room.
     At(Signal, Place),
     Spatialise(Signal, Placement),
@@ -106,6 +112,7 @@ macro_rules! inputs {
             | Step::Ramp { input, .. }
             | Step::Level { input, .. }
             | Step::Excerpt { input, .. }
+            | Step::Texture { input, .. }
             | Step::At(input, _)
             | Step::Spatialise(input, _)
             | Step::Pooled(input) => vec![input],
@@ -134,7 +141,8 @@ impl Step {
             Self::Tone { length, .. }
             | Self::Noise(Noise { length, .. })
             | Self::Silence { length }
-            | Self::Excerpt { length, .. } => lasting(*length),
+            | Self::Excerpt { length, .. }
+            | Self::Texture { length, .. } => lasting(*length),
             Self::Recording(recording) => lasting(recording.length()),
             Self::Delay(_, [left, right]) => {
                 let (least, most) = (left.min(*right), left.max(*right));

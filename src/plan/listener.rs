@@ -5,8 +5,11 @@ use std::sync::Arc;
 use super::Pool;
 use crate::acoustics::Direction;
 use crate::digest::Digest;
+use crate::ear::Cochlea;
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Architecture, Attention, Classical, Device, Label, Provenance, Recipe, Schedule};
+use crate::listener::{
+    Architecture, Attention, Classical, Device, Label, Learning, Provenance, Recipe, Schedule,
+};
 use crate::quantity::Dimension;
 
 /// The furthest that a training source may lie from the head's nearest direction, in degrees.
@@ -47,12 +50,15 @@ impl Subject {
 #[derive(Debug, Clone)]
 pub struct Listener {
     pub name: String,
-    pub architecture: Arc<Architecture>,
-    /// Of its architecture, which each trial asks for.
+    /// The members take these in turn. They differ only in their layers.
+    pub architectures: Vec<Arc<Architecture>>,
+    /// What suits them all, which each trial asks for.
     pub attention: Attention,
     pub members: usize,
     pub training: Training,
     pub recipe: Recipe,
+    /// Whose trained members its own start from.
+    pub start: Option<Box<Listener>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -93,7 +99,7 @@ pub const TRAINING_SETTINGS: [Setting; 8] = [
     Setting { uses: Some(100.0), ..count("backgrounds", Some(1000.0), (1.0, 1e10)) },
 ];
 
-/// The one setting that is true or false. It is no part of a recipe, since it changes no weight.
+/// A setting that is no part of a recipe, since it changes no weight.
 pub const CHECKPOINTING: &str = "gradient_checkpointing";
 
 impl Setting {
@@ -118,11 +124,12 @@ impl Setting {
 }
 
 impl Training {
-    /// From the values of the [`TRAINING_SETTINGS`], in their order.
+    /// From the values of the [`TRAINING_SETTINGS`], in their order. Its world gives it a duration later.
     pub fn new(
         [examples, batch, rate, decay, blur, seed, responses, backgrounds]: [f64; 8],
+        learning: Learning,
+        mirror: bool,
         gradient_checkpointing: bool,
-        duration: f64,
     ) -> Self {
         let schedule = Schedule {
             examples: examples as usize,
@@ -130,6 +137,8 @@ impl Training {
             rate,
             decay,
             blur,
+            learning,
+            mirror,
             gradient_checkpointing,
         };
         Self {
@@ -137,33 +146,53 @@ impl Training {
             seed: seed as u64,
             responses: Pool::responses(responses as usize),
             backgrounds: Pool::backgrounds(backgrounds as usize),
-            duration,
+            duration: 0.0,
         }
     }
 }
 
 impl Listener {
+    /// Of a member, counted from 1.
+    pub fn architecture(&self, member: usize) -> &Arc<Architecture> {
+        &self.architectures[(member - 1) % self.architectures.len()]
+    }
+
+    /// The mean number in a network.
+    pub fn weights(&self) -> usize {
+        self.architectures.iter().map(|network| network.weights()).sum::<usize>() / self.architectures.len()
+    }
+
+    pub fn ear(&self) -> Cochlea {
+        self.architectures[0].ear
+    }
+
     /// What a member's weights must record. Its name and the number of members play no part.
     pub fn label(&self, member: usize, device: &Device) -> Label {
         Label {
-            shape: (*self.architecture).clone(),
+            shape: (**self.architecture(member)).clone(),
             recipe: self.recipe.clone(),
             member,
             provenance: Provenance::current(device),
+            losses: Vec::new(),
         }
     }
 
     pub fn digest(&self) -> Digest {
-        Digest::of(&(&self.architecture, &self.recipe))
+        Digest::of(&(&self.architectures, &self.recipe))
+    }
+
+    /// Of all that a member's weights follow from.
+    pub fn member_digest(&self, member: usize) -> Digest {
+        Digest::of(&(self.architecture(member), &self.recipe))
     }
 
     /// The fields in which stored weights differ from this listener, with both values where they can be shown.
-    pub fn differences(&self, Label { shape, recipe, .. }: &Label) -> Vec<String> {
-        let own = &*self.architecture;
+    pub fn differences(&self, Label { shape, recipe, member, .. }: &Label) -> Vec<String> {
+        let own = self.architecture((*member).max(1));
         let parts = [
             ("ear", own.ear != shape.ear),
             ("network", own.network != shape.network),
-            ("head", own.head != shape.head),
+            ("head", own.head != shape.head || own.output != shape.output),
         ];
         let names: std::collections::BTreeSet<_> = self.recipe.keys().chain(recipe.keys()).collect();
         let fields =
@@ -182,9 +211,17 @@ impl Listener {
         parts.into_iter().filter(|part| part.1).map(|part| format!("`{}`", part.0)).chain(fields).collect()
     }
 
+    /// Why a listener whose head is an embedding cannot be asked anything.
+    pub fn speechless(&self) -> Error {
+        Error::new(format!("`{}` gives an embedding, and no directions", self.name)).hint(format!(
+            "read it out with another listener, which has `training.start: {}` and a head of `classes`",
+            self.name
+        ))
+    }
+
     /// Refuses a direction that the head could not learn to answer with.
-    pub fn admit(&self, direction: Direction) -> Result<Direction> {
-        let head = &self.architecture.head;
+    pub fn admit(&self, direction: Direction) -> Result<()> {
+        let head = &self.architectures[0].head;
         let near =
             head.contains(&direction) || head.iter().any(|class| class.angle_to(direction) <= WIDEST_GAP);
         ensure!(
@@ -195,6 +232,6 @@ impl Listener {
             direction.elevation,
             hint = "give the head and the world the same directions"
         );
-        Ok(direction)
+        Ok(())
     }
 }

@@ -11,15 +11,22 @@ pub struct Pool {
     pub size: usize,
     /// How many entries are in use at once.
     open: usize,
+    /// How many sounds are kept for each of those.
+    parts: usize,
 }
 
 impl Pool {
     pub fn responses(size: usize) -> Self {
-        Self { size, open: 1024 }
+        Self { size, open: 1024, parts: 1 }
+    }
+
+    /// For scenes of several sources, each of which has a response.
+    pub fn crowded(self) -> Self {
+        Self { open: self.open / 2, parts: 8, ..self }
     }
 
     pub fn backgrounds(size: usize) -> Self {
-        Self { size, open: 256 }
+        Self { size, open: 256, parts: 1 }
     }
 
     /// An entry for an example that lies this share of the way through its training.
@@ -28,9 +35,9 @@ impl Pool {
             % self.size
     }
 
-    /// How many entries are worth keeping.
+    /// How many sounds are worth keeping.
     pub fn kept(&self) -> usize {
-        self.open + self.open / 4
+        (self.open + self.open / 4) * self.parts
     }
 
     /// About how many entries so many examples render. The last ones meet the first entries again.

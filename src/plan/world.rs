@@ -6,6 +6,7 @@ use super::graph::{Signal, Step};
 use crate::acoustics::{Direction, Ears, Room};
 use crate::error::{Result, ensure};
 use crate::key::Key;
+use crate::listener::Truth;
 use crate::signal::samples;
 
 /// Seconds of a pooled background beyond those that one example hears.
@@ -21,7 +22,7 @@ pub struct Staged {
 /// One training example.
 pub struct Example {
     pub audio: Signal,
-    pub truth: Direction,
+    pub truth: Truth,
 }
 
 impl Staged {

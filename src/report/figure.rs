@@ -86,16 +86,16 @@ fn legend(pen: &mut Pen, figure: &Figure, drawing: &Drawing, top: f64, width: f6
     let (mut x, mut y) = (70.0, top + LINE * 0.75);
     if let Mark::Heatmap { .. } = figure.mark {
         let (_, highest) = extent(drawing.points().map(|point| point.extra[0]));
-        pen.text((x, y + 4.0), "share of responses: 0", SMALL, TextAnchor::Start);
+        pen.text((x, y + 4.0), "share: 0", SMALL, TextAnchor::Start);
         for step in (0..20).map(f64::from) {
             pen.rectangle(
-                (x + 140.0 + 5.0 * step, y - 5.0),
-                (x + 145.5 + 5.0 * step, y + 5.0),
+                (x + 56.0 + 5.0 * step, y - 5.0),
+                (x + 61.5 + 5.0 * step, y + 5.0),
                 heat(step / 19.0),
                 None,
             );
         }
-        pen.text((x + 246.0, y + 4.0), &significant(highest, 2).to_string(), SMALL, TextAnchor::Start);
+        pen.text((x + 162.0, y + 4.0), &significant(highest, 2).to_string(), SMALL, TextAnchor::Start);
         return y + LINE / 2.0;
     }
     let mut kinds = drawing.kinds();

@@ -10,9 +10,11 @@ pub mod manifest;
 mod marks;
 mod pen;
 pub mod plan;
+pub mod search;
 mod sketch;
 pub mod snapshot;
 pub mod table;
+pub mod views;
 
 use std::path::Path;
 

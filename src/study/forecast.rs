@@ -70,7 +70,7 @@ impl Study<'_> {
         Ok(TrainingJob {
             name: listener.name.clone(),
             members: listener.members,
-            weights: listener.architecture.weights(),
+            weights: listener.weights(),
             examples: listener.training.schedule.examples,
             pooled_responses: listener.training.responses.size,
             pooled_backgrounds: listener.training.backgrounds.size,

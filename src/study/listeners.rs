@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::Study;
 use crate::error::Error;
-use crate::exec::{self, Roster, try_map};
+use crate::exec::{Candidate, Course, Roster, try_map};
 use crate::lang::Cast;
 use crate::lang::value::Value;
 use crate::plan::cost::{self, Cost};
+use crate::plan::world::Example;
 use crate::syntax::Diagnostic;
 
 /// Examples from which the cost of a training is judged.
@@ -133,6 +134,9 @@ impl Study<'_> {
             .collect();
         let mut loss = None;
         if !members.is_empty() {
+            if let Some(start) = &cast.start {
+                members.iter().try_for_each(|&member| self.train(start, Some(member)).map(drop))?;
+            }
             let (cost, numbers) = (
                 self.training_cost(cast, members.len())?,
                 members.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
@@ -143,14 +147,7 @@ impl Study<'_> {
                 listener.training.schedule.examples,
                 cost::duration(cost.seconds)
             ));
-            loss = Some(exec::train(
-                listener,
-                &members,
-                |index| self.interpreter.example(cast, index),
-                &self.options.cache,
-                &self.options.device,
-                self.options.progress,
-            )?);
+            loss = Some(self.course(cast, &|index| self.interpreter.example(cast, index)).train(&members)?);
         }
         Ok(Trained {
             listener: listener.name.clone(),
@@ -158,5 +155,26 @@ impl Study<'_> {
             loss,
             seconds: started.elapsed().as_secs_f64(),
         })
+    }
+
+    /// Ranks a listener's members by their error in its validation world, stopping the poor ones early.
+    pub fn search(&self, cast: &Cast, keep: usize) -> Result<Vec<Candidate>, Diagnostic> {
+        let (listener, judged) = (&cast.listener, self.interpreter.validation(cast)?);
+        listener.architecture(1).output.meaning().ok_or_else(|| listener.speechless())?;
+        cast.start.iter().try_for_each(|start| self.need_weights(start))?;
+        self.training_cost(&judged, 1)?;
+        let most = cost::duration(self.training_cost(cast, listener.members)?.seconds);
+        self.options.progress.say(format!("searching {} networks: at most {most}", listener.members));
+        let [lessons, tests] = [cast, &judged].map(|cast| |index| self.interpreter.example(cast, index));
+        self.course(cast, &lessons).search(&self.course(&judged, &tests), keep)
+    }
+
+    fn course<'a>(
+        &'a self,
+        cast: &'a Cast,
+        example: &'a (dyn Fn(usize) -> Result<Example, Diagnostic> + Sync),
+    ) -> Course<'a, Diagnostic> {
+        let super::Options { cache, device, progress, .. } = &self.options;
+        Course { listener: &cast.listener, example, cache, device, progress: *progress }
     }
 }

@@ -1,7 +1,7 @@
 //! The GPU path, held to the CPU's results. It needs a Vulkan driver; Mesa's software one will do.
 
 use locx::key::Key;
-use locx::listener::{Batch, Device, Network, Trainer};
+use locx::listener::{Batch, Device, Network, Trainer, Truth};
 use locx::plan::Listener;
 use locx::signal::{Audio, RATE};
 
@@ -36,7 +36,7 @@ fn on_both<T>(work: impl Fn(&Device) -> T) -> [T; 2] {
 fn the_ear_agrees_with_the_cpu() {
     let click = Audio { rate: RATE, frames: sound("render(click() |> at(40 deg) |> delay(60 ms))") };
     for (name, audio) in [("natural", noise(0.1)), ("natural", click), ("blurred", noise(0.25))] {
-        let ear = listener(name).architecture.ear;
+        let ear = listener(name).ear();
         let [card, cpu] = on_both(|device| Batch::new(&[ear.receive(&audio)], device).values());
         // Compression would magnify rounding in what is nearly silent.
         let error = card
@@ -51,7 +51,7 @@ fn the_ear_agrees_with_the_cpu() {
 #[test]
 fn maps_agree_with_the_cpu() {
     for name in ["natural", "attending", "unrolled"] {
-        let architecture = listener(name).architecture;
+        let architecture = listener(name).architecture(1).clone();
         let other =
             Audio { rate: 48_000, frames: noise(0.15).frames.iter().map(|frame| frame * frame.im).collect() };
         let sounds = [noise(0.15), other].map(|audio| architecture.ear.receive(&audio));
@@ -68,14 +68,15 @@ fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
     let exact = Device::cpu_in_single_precision;
     for (name, cpu) in [("attending", Device::cpu()), ("attending", exact()), ("unrolled", exact())] {
         let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
-        let (architecture, mut schedule) = (&listener.architecture, listener.training.schedule);
+        let (architecture, mut schedule) = (listener.architecture(1), listener.training.schedule);
         (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
         let stretches = noise(1.2).frames;
         let sounds = stretches
             .chunks(7200)
             .map(|frames| architecture.ear.receive(&Audio { rate: 48_000, frames: frames.into() }));
-        let (sounds, truths): (Vec<_>, Vec<_>) =
-            sounds.zip(architecture.head.iter().copied().step_by(61)).unzip();
+        let (sounds, truths): (Vec<_>, Vec<_>) = sounds
+            .zip(architecture.head.iter().step_by(61).map(|&source| Truth::Sources(vec![source])))
+            .unzip();
         let three_steps = |device: &Device, checkpoint: Option<&[u8]>| {
             let network = Network::random(architecture.clone(), Key::new(0), device);
             let (mut trainer, batch) =

@@ -78,3 +78,54 @@ fn the_sample_rate_makes_no_difference() {
         assert!(error(&at(44_100), &at(rate)) < 1e-3, "{rate} Hz");
     }
 }
+
+/// One channel's activity before compression, away from the ends.
+fn steady(ear: &str, sound_made: &str, channel: usize) -> ndarray::Array1<f32> {
+    let heard = value(ear).get::<Cochlea>().unwrap().hear(&Audio { rate: RATE, frames: sound(sound_made) });
+    heard.slice(s![channel, 2400..5600, 0]).powf(1.0 / 0.3)
+}
+
+#[test]
+fn a_hair_cell_weakens_fine_timing_by_degrees() {
+    for channel in [14, 19] {
+        let hertz = cochlea().centres()[channel];
+        let heard = steady(
+            "cochlea(phase_locking: 1 kHz, roll_off: 7)",
+            &format!("tone({hertz} Hz, 1 s) |> ramp(200 ms)"),
+            channel,
+        );
+        // The fundamental of a rectified sine is π/2 of its mean.
+        let wanted = std::f64::consts::FRAC_PI_2 * (hertz / 1000.0).hypot(1.0).powi(-7);
+        let depth = f64::from(2f32.sqrt() * heard.std(0.0) / heard.mean().unwrap());
+        assert!((depth / wanted - 1.0).abs() < 0.03, "{hertz} Hz: {depth}, and not {wanted}");
+    }
+}
+
+#[test]
+fn gammatones_have_human_bandwidths_and_do_not_ring_early() {
+    let ear: Cochlea = value("gammatone()").get().unwrap();
+    let centres = ear.centres();
+    assert_eq!([0, 1, 38, 39].map(|channel| centres[channel].round()), [40.0, 72.0, 17879.0, 20000.0]);
+    let (channel, centre) = (30, centres[30]);
+    let gain = |hertz: f64| {
+        steady("gammatone()", &format!("tone({hertz} Hz, 1 s) |> ramp(200 ms)"), channel).mean().unwrap()
+            / (0.063_245_5 * 2f32.sqrt() / std::f32::consts::PI)
+    };
+    // One bandwidth from its centre, each of four poles halves the power.
+    let bandwidth = 1.019 * (24.7 + centre / 9.2644);
+    assert!((gain(centre) - 1.0).abs() < 0.01 && (gain(centre + bandwidth) - 0.25).abs() < 0.005);
+    let heard = ear.hear(&Audio { rate: RATE, frames: sound("(click() |> delay(50 ms)) + silence(150 ms)") });
+    let energy = |samples: std::ops::Range<usize>| heard.slice(s![8, samples, 0]).powf(2.0 / 0.3).sum();
+    assert!(energy(0..400) < 1e-5 * energy(400..1200));
+}
+
+#[test]
+fn internal_noise_is_alike_in_every_channel_and_follows_the_sound() {
+    let tone = "tone(1098.2 Hz, 1 s)";
+    // A rectified noise has a mean of its RMS over the root of 2π. The tone's power is shared by 39 channels.
+    let wanted = 0.063_245_5 * 10f32.powf(-30.0 / 20.0) / 39f32.sqrt() / std::f32::consts::TAU.sqrt();
+    for channel in [28, 33, 38] {
+        let mean = steady("cochlea(internal_noise: -30 dB)", tone, channel).mean().unwrap();
+        assert!((mean / wanted - 1.0).abs() < 0.1, "{channel}: {mean}, and not {wanted}");
+    }
+}

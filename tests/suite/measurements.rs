@@ -7,7 +7,11 @@ const DIOTIC: &str = "noise(300 ms) |> headphones";
 #[test]
 fn interaural_differences() {
     for lag in [-600.0, 35.0, 250.0] {
-        assert_near(&format!("{DIOTIC} |> itd({lag} us) |> measure_itd(200 Hz .. 1.5 kHz)"), lag * 1e-6, 1e-6);
+        assert_near(
+            &format!("{DIOTIC} |> itd({lag} us) |> measure_itd(200 Hz .. 1.5 kHz)"),
+            lag * 1e-6,
+            1e-6,
+        );
     }
     assert_near(&format!("{DIOTIC} |> ild(-7 dB) |> measure_ild"), -7.0, 0.01);
     let shadowed = "headphones(left: click() |> lowpass(2 kHz, order: 4), right: click())";
@@ -48,11 +52,17 @@ fn decay_time_and_direct_to_reverberant_ratio() {
     let ratio = 10f64.powf(-0.075);
     assert_near(&format!("direct_to_reverberant({response})"), decibels((1.0 - ratio) / ratio), 0.05);
     let ratio_at = |metres| {
-        number(&format!("click() |> at(0 deg, distance: {metres} m) |> render(office) |> direct_to_reverberant"))
+        number(&format!(
+            "click() |> at(0 deg, distance: {metres} m) |> render(office) |> direct_to_reverberant"
+        ))
     };
     assert!((ratio_at(1) - ratio_at(2) - 6.0).abs() < 1.5, "twice the distance costs about 6 dB");
     let cut_short = "room([6, 5, 3] m, material(0.02), tail: 100 ms)";
-    assert!(value(&format!("missing(click() |> at(0 deg) |> render({cut_short}) |> rt60)")).get::<bool>().unwrap());
+    assert!(
+        value(&format!("missing(click() |> at(0 deg) |> render({cut_short}) |> rt60)"))
+            .get::<bool>()
+            .unwrap()
+    );
 }
 
 #[test]
@@ -61,7 +71,11 @@ fn interaural_coordinates_and_their_errors() {
     assert_near("polar(toward(180 deg, 40 deg))", 140.0, 1e-9);
     assert_near("lateral_error(toward(150 deg), 30 deg)", 0.0, 1e-9);
     assert_near("polar_error(toward(150 deg), 30 deg)", 180.0, 1e-6);
-    assert_near("mean([quadrant_error(interaural(0 deg, p), 0 deg) for p in [0, 80, 100, 180] deg])", 0.5, 0.0);
+    assert_near(
+        "mean([quadrant_error(interaural(0 deg, p), 0 deg) for p in [0, 80, 100, 180] deg])",
+        0.5,
+        0.0,
+    );
     assert_near("mean([front_back(a, 30 deg) for a in [10, 90, 100, -170] deg])", 0.5, 0.0);
     assert_near("nearest(toward(172 deg, 20 deg), [-170, 0, 120] deg)", -170.0, 0.0);
 }

@@ -45,7 +45,9 @@ fn classical_listeners_score_every_azimuth_as_pyroomacoustics_does() {
     for (lag, methods) in recorded("spectra") {
         let heard = Covariances::of(&scene(lag.parse().unwrap()));
         for (name, theirs) in methods.as_object().unwrap() {
-            let Value::Method(method) = value(&format!("two_microphones(\"{name}\", 26 cm)")) else { panic!() };
+            let Value::Method(method) = value(&format!("two_microphones(\"{name}\", 26 cm)")) else {
+                panic!()
+            };
             let ours = Classical::new(method, head.clone().into()).unwrap().hear(&heard);
             let gaps = ours.iter().zip(theirs.as_array().unwrap());
             let gap = gaps.map(|(ours, theirs)| (f64::from(*ours) - theirs.as_f64().unwrap()).abs());

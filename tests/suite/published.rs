@@ -29,7 +29,7 @@ fn shapes_weights_and_operations_are_those_of_the_papers_architectures() {
         "[19, 245, 128] 0.12 305.45 6.2",
     ];
     for (number, expected) in (1..).zip(table) {
-        let sizes = published(number).architecture.sizes(1.0);
+        let sizes = published(number).architecture(1).sizes(1.0);
         let trunk = &sizes[..sizes.len() - 2];
         let millions = |sizes: &[Size]| sizes.iter().map(|size| size.weights as f64 / 1e6).sum::<f64>();
         let operations: f64 = sizes.iter().map(|size| size.operations / 1e9).sum();
@@ -44,9 +44,9 @@ fn shapes_weights_and_operations_are_those_of_the_papers_architectures() {
 #[test]
 fn network_1_answers_as_pytorch_did_with_the_same_weights() {
     let (listener, device) = (published(1), Device::cpu());
-    let bytes = lively(&listener.architecture, &device).save(&listener.label(1, &device), 0);
-    let network = locx::listener::Network::load(listener.architecture.clone(), &bytes, &device).unwrap();
-    let ours = network.freeze().hear(&Batch::new(&[listener.architecture.ear.receive(&noise(1.0))], &device));
+    let bytes = lively(listener.architecture(1), &device).save(&listener.label(1, &device), 0);
+    let network = locx::listener::Network::load(listener.architecture(1).clone(), &bytes, &device).unwrap();
+    let ours = network.freeze().hear(&Batch::new(&[listener.ear().receive(&noise(1.0))], &device));
     // `LOCX_BENCH_RECORD=1 benches/run "network 1"` writes this.
     let theirs: Vec<f32> = serde_json::from_str(include_str!("pytorch_network_1.json")).unwrap();
     assert!(disagreement(&ours, &theirs) < 0.002, "{}", disagreement(&ours, &theirs));

@@ -10,7 +10,7 @@ use locx::plan::{Pool, Step};
 use crate::support::study;
 use crate::workshop::{Workshop, finish};
 
-const SCRIPT: &str = "use std.listeners
+pub const SCRIPT: &str = "use std.listeners
 param examples = 320
 world plain {
   direction: choose([-60, 0, 60] deg)
@@ -42,7 +42,7 @@ pub fn workshop() -> Workshop {
     shop
 }
 
-fn weights(shop: &Workshop) -> Vec<Vec<u8>> {
+pub fn weights(shop: &Workshop) -> Vec<Vec<u8>> {
     shop.files("cache/listeners").into_iter().map(|file| std::fs::read(file).unwrap()).collect()
 }
 
@@ -199,7 +199,7 @@ fn a_field_has_one_value_in_an_example_although_parts_come_from_pools() {
                     azimuths.push(placement.place().direction.azimuth);
                 }
             });
-            let side = example.truth.azimuth;
+            let side = example.truth.sources()[0].azimuth;
             assert_eq!(azimuths, [side, side, wrap(-side)]);
         }
         Ok(())

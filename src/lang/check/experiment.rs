@@ -81,7 +81,7 @@ fn feeding(statements: &[Statement]) -> Vec<bool> {
             || statement.name().is_some_and(|name| wanted.contains(&name.text));
         statement.walk(&mut |part| match &part.form {
             Form::Name(name) | Form::Call { function: name, .. } if *feeds => {
-                drop(wanted.insert(name.text.clone()))
+                wanted.insert(name.text.clone());
             }
             _ => {}
         });

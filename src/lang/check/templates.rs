@@ -21,9 +21,21 @@ const WORLD: [(&str, Accepts, bool); 6] = [
     ("duration", Accepts::Number(Dimension::Time), true),
 ];
 
+const NETWORK: Accepts = Accepts::List(&Accepts::Is(Kind::Layer));
+
+/// The settings of a training that are neither numbers nor worlds.
+const CHOICES: [(&str, Accepts); 4] = [
+    ("mirror", Accepts::Is(Kind::Bool)),
+    (CHECKPOINTING, Accepts::Is(Kind::Bool)),
+    ("learn", Accepts::Is(Kind::Text)),
+    ("start", Accepts::OneOf(&[Accepts::Template(TemplateKind::Listener), Accepts::Is(Kind::None)])),
+];
+
+const WORLDS: [&str; 2] = ["world", "validation"];
+
 const LISTENER: [(&str, Accepts, bool); 5] = [
     ("ear", Accepts::Is(Kind::Cochlea), true),
-    ("network", Accepts::List(&Accepts::Is(Kind::Layer)), true),
+    ("network", Accepts::OneOf(&[NETWORK, Accepts::List(&NETWORK)]), true),
     ("head", Accepts::Is(Kind::Head), true),
     ("training", Accepts::Anything, true),
     ("members", Accepts::Number(Dimension::Plain), false),
@@ -164,14 +176,14 @@ impl Checker<'_> {
             let (written, subject) =
                 (own.map_or(written, |field| &field.value), format!("`training.{name}`"));
             let setting = TRAINING_SETTINGS.iter().find(|setting| setting.name == &**name);
-            let switch = (&**name == CHECKPOINTING).then_some(Accepts::Is(Kind::Bool));
-            match (setting.map(|setting| Accepts::Number(setting.dimension)).or(switch), kind) {
+            let choice = CHOICES.iter().find(|choice| choice.0 == &**name).map(|choice| choice.1);
+            match (setting.map(|setting| Accepts::Number(setting.dimension)).or(choice), kind) {
                 (Some(accepts), _) => {
                     _ = self.require(&subject, accepts, &training.retyped(kind.clone()), written)
                 }
-                (None, _) if &**name != "world" => {
-                    let known =
-                        TRAINING_SETTINGS.iter().map(|setting| setting.name).chain(["world", CHECKPOINTING]);
+                (None, _) if !WORLDS.contains(&&**name) => {
+                    let numbers = TRAINING_SETTINGS.iter().map(|setting| setting.name);
+                    let known = numbers.chain(WORLDS).chain(CHOICES.map(|choice| choice.0));
                     self.complain(
                         Diagnostic::new(written.span, format!("training has no setting `{name}`"))
                             .suggest(name, known),
@@ -182,7 +194,8 @@ impl Checker<'_> {
                     let draws = std::mem::take(&mut self.setting.draw_keys);
                     let parts: Vec<_> =
                         worlds.iter().map(|world| self.template(world, written.span)).collect();
-                    (world, self.setting.draw_keys) = (self.joined(Type::Unknown, &parts), draws);
+                    (world, self.setting.draw_keys) =
+                        (self.joined(Type::Unknown, parts.iter().chain([&world])), draws);
                 }
                 (None, _) => {
                     _ = self.require(

@@ -116,7 +116,7 @@ impl Walk<'_> {
             Outcome::Ok(Some(results.get().map_or_else(rehearsal, |tables| tables[&name.text].clone())))
         };
         let tables = Table::combine(&[&owner.table()], table)?.flatten()?;
-        Ok(Value::keyed(self.resample.map_or(None, |resample| resample.of(&tables)).unwrap_or(tables)))
+        Ok(Value::keyed(self.resample.and_then(|resample| resample.of(&tables)).unwrap_or(tables)))
     }
 
     /// A table from outside the experiment. A key that is computed here is matched to the trials.

@@ -2,17 +2,23 @@
 
 use std::sync::Arc;
 
-use super::{Interpreter, Outcome, Stage};
+use super::{Interpreter, Outcome, Stage, Walk};
 use crate::acoustics::Direction;
-use crate::error::ensure;
+use crate::digest::Digest;
+use crate::error::{Error, Result, ensure};
 use crate::key::Key;
 use crate::lang::template::{Fields, Template};
 use crate::lang::value::Value;
-use crate::listener::{Architecture, Attention, Classical, Recipe};
-use crate::plan::{CHECKPOINTING, Listener, Subject, TRAINING_SETTINGS, Training};
+use crate::listener::{Architecture, Attention, Classical, Layer, Learning, Output, Recipe};
+use crate::plan::{CHECKPOINTING, Listener, Pool, Subject, TRAINING_SETTINGS, Training};
 use crate::syntax::tree::TemplateKind;
 
 const MOST_MEMBERS: f64 = 2000.0;
+
+/// Scenes on which the candidates of a search are judged.
+const VALIDATION_SCENES: usize = 4096;
+
+type World = Arc<Template<Value>>;
 
 /// A listener, with the world that it grows up in.
 #[derive(Clone)]
@@ -20,7 +26,10 @@ pub struct Cast {
     pub listener: Listener,
     /// Where it was defined or last changed.
     pub span: crate::syntax::Span,
-    pub(super) world: Arc<Template<Value>>,
+    /// The listener that it starts from.
+    pub start: Option<Box<Cast>>,
+    pub(super) world: World,
+    validation: World,
 }
 
 impl Value {
@@ -36,7 +45,14 @@ impl Interpreter<'_> {
             (listener.get()?, self.walk(Stage::Constant, Key::new(0)));
         let mut resolve = || match walk.named_field(&template, "method")? {
             Some(method) => {
-                let classical = Classical::new(method, walk.required_field(&template, "head")?)?;
+                let classical = {
+                    let (output, head): (Output, _) = walk.required_field(&template, "head")?;
+                    ensure!(
+                        output == Output::Classes,
+                        "a listener with a `method` needs a head of `classes`"
+                    );
+                    Classical::new(method, head)?
+                };
                 Ok((Subject::Classical(template.name.to_string(), Arc::new(classical)), None))
             }
             None => self
@@ -48,9 +64,8 @@ impl Interpreter<'_> {
 
     /// A listener that is a network.
     pub fn cast(&self, listener: &Value) -> Outcome<Cast> {
-        let untrainable = || {
-            crate::error::Error::new(format!("`{listener}` follows a fixed method, and has nothing to learn"))
-        };
+        let untrainable =
+            || Error::new(format!("`{listener}` follows a fixed method, and has nothing to learn"));
         Ok(self.subject(listener)?.1.ok_or_else(untrainable)?)
     }
 
@@ -62,24 +77,30 @@ impl Interpreter<'_> {
         let at = |name: &'static str| {
             move |error| crate::syntax::Diagnostic::from(error).at(span_of(name)).also(template.span, "")
         };
-        let head: Arc<[Direction]> = walk.required_field(template, "head")?;
-        let architecture = Architecture::new(
-            walk.required_field(template, "ear")?,
-            walk.required_field(template, "network")?,
-            head.to_vec(),
-        )
-        .map_err(at("network"))?;
-        let members: f64 = walk.named_field(template, "members")?.unwrap_or(1.0);
+        let (ear, (output, head)): (_, (Output, Arc<[Direction]>)) =
+            (walk.required_field(template, "ear")?, walk.required_field(template, "head")?);
+        let network: Value = walk.required_field(template, "network")?;
+        let networks: Vec<Vec<Layer>> = network.get().map(|only| vec![only]).or_else(|_| network.get())?;
+        let architecture = |(layers, number): (&Vec<Layer>, usize)| {
+            let located = |error: Error| {
+                if networks.len() > 1 { error.within(format!("network {number}")) } else { error }
+            };
+            Architecture::new(ear, layers.clone(), head.to_vec(), output).map(Arc::new).map_err(located)
+        };
+        let architectures = networks.iter().zip(1..).map(architecture).collect::<Result<Vec<_>>>();
+        let mut architectures = architectures.map_err(at("network"))?;
+        let members: f64 = walk.named_field(template, "members")?.unwrap_or(networks.len() as f64);
         ensure!(
             members.fract() == 0.0 && (1.0..=MOST_MEMBERS).contains(&members),
             "`members` must be a whole number from 1 to {MOST_MEMBERS}, and this is {members}"
         );
+        architectures.truncate(members as usize);
 
         let fields: Arc<Fields<Value>> = walk.required_field(template, "training")?;
         let given = |name: &str| {
             fields.iter().find(|field| &*field.0 == name).map_or(Value::None, |field| field.1.clone())
         };
-        let world: Arc<Template<Value>> = given("world").get()?;
+        let world: World = given("world").get()?;
         let mut recipe = Recipe::new();
         let mut settings = [0.0; TRAINING_SETTINGS.len()];
         for (index, setting) in TRAINING_SETTINGS.iter().enumerate() {
@@ -88,11 +109,75 @@ impl Interpreter<'_> {
             settings[index] = value;
             recipe.insert(format!("training.{}", setting.name), setting.dimension.of(value).to_string());
         }
-        for (index, name) in world.names().enumerate() {
-            recipe.insert(format!("training.world.{name}"), walk.field_recipe(&world, index)?);
+        let learning = match given("learn").get::<Option<Arc<str>>>()?.as_deref() {
+            None | Some("all") => Learning::All,
+            Some("dense") => Learning::Dense,
+            Some("head") => Learning::Head,
+            Some(other) => {
+                let message =
+                    format!(r#"`training.learn` must be "all", "dense" or "head", and this is "{other}""#);
+                return Err(at("training")(Error::new(message)));
+            }
+        };
+        recipe.extend(
+            (learning != Learning::All).then(|| ("training.learn".into(), given("learn").to_string())),
+        );
+        let start = given("start")
+            .get::<Option<Value>>()?
+            .map(|start| self.cast(&start).map(Box::new))
+            .transpose()?;
+        if let Some(Cast { listener: start, .. }) = start.as_deref() {
+            admit_start(start, &architectures, members as usize).map_err(at("training"))?;
+            let parent = start.architecture(1);
+            let digest = Digest::of(&(&start.recipe, &parent.head, parent.output));
+            recipe.insert("training.start".into(), format!("a trained listener #{digest}"));
         }
-        let duration = walk.duration(&world).map_err(|mistake| mistake.at(world.span))?;
-        let (suits, needs, seconds) = match architecture.attention() {
+        let mirror = given("mirror").get::<Option<bool>>()?.unwrap_or(false);
+        recipe.extend(mirror.then(|| ("training.mirror".into(), "true".into())));
+        let checkpointing: Option<bool> = given(CHECKPOINTING).get()?;
+        let mut listener = Listener {
+            name: template.name.to_string(),
+            attention: attention(&architectures).map_err(at("network"))?,
+            architectures,
+            members: members as usize,
+            training: Training::new(settings, learning, mirror, checkpointing.unwrap_or(false)),
+            recipe,
+            start: start.as_ref().map(|start| Box::new(start.listener.clone())),
+        };
+        let views = if let Output::Embedding { views, .. } = output { views } else { 1 };
+        let (batch, group) = (listener.training.schedule.batch, views * (1 + usize::from(mirror)));
+        ensure!(
+            batch.is_multiple_of(group),
+            "`training.batch` must be a multiple of {group}, to hold each scene's views and mirror images"
+        );
+        if output != Output::Classes {
+            listener.training.responses = listener.training.responses.crowded();
+        }
+        walk.settle(&mut listener, &world)?;
+        let validation = given("validation").get::<Option<World>>()?.unwrap_or_else(|| world.clone());
+        Ok(Cast { listener, span: template.span, start, world, validation })
+    }
+
+    /// The same listener in its validation world, whose examples are new ones even if that is its training world.
+    pub fn validation(&self, cast: &Cast) -> Outcome<Cast> {
+        let mut cast = Cast { world: cast.validation.clone(), ..cast.clone() };
+        let training = &mut cast.listener.training;
+        (training.seed, training.schedule.examples) = (!training.seed, VALIDATION_SCENES);
+        (training.responses, training.backgrounds) =
+            (Pool::responses(VALIDATION_SCENES), Pool::backgrounds(VALIDATION_SCENES / 16));
+        self.walk(Stage::Constant, Key::new(0)).settle(&mut cast.listener, &cast.world)?;
+        Ok(cast)
+    }
+}
+
+impl Walk<'_> {
+    /// Gives a listener the recipe and the duration of a world.
+    fn settle(&mut self, listener: &mut Listener, world: &World) -> Outcome<()> {
+        for (index, name) in world.names().enumerate() {
+            listener.recipe.insert(format!("training.world.{name}"), self.field_recipe(world, index)?);
+        }
+        let duration = self.duration(world).map_err(|mistake| mistake.at(world.span))?;
+        let (suits, needs, seconds) = match listener.attention {
             Attention::AtLeast(shortest) => (duration >= shortest, "at least", shortest),
             Attention::Exactly(only) => ((duration - only).abs() < 1e-5, "exactly", only),
         };
@@ -102,15 +187,33 @@ impl Interpreter<'_> {
             (seconds * 1e6).round() / 1e3,
             (duration * 1e6).round() / 1e3
         );
-        let checkpointing: Option<bool> = given(CHECKPOINTING).get()?;
-        let listener = Listener {
-            name: template.name.to_string(),
-            attention: architecture.attention(),
-            architecture: Arc::new(architecture),
-            members: members as usize,
-            training: Training::new(settings, checkpointing.unwrap_or(false), duration),
-            recipe,
-        };
-        Ok(Cast { listener, span: template.span, world })
+        listener.training.duration = duration;
+        Ok(())
     }
+}
+
+/// The durations that all these networks can hear.
+fn attention(architectures: &[Arc<Architecture>]) -> Result<Attention> {
+    architectures.iter().try_fold(architectures[0].attention(), |all, own| match (all, own.attention()) {
+        (Attention::AtLeast(all), Attention::AtLeast(own)) => Ok(Attention::AtLeast(all.max(own))),
+        (all, own) if all == own => Ok(all),
+        _ => Err(Error::new("if one of a listener's networks unrolls, all must unroll the same duration")),
+    })
+}
+
+fn admit_start(start: &Listener, architectures: &[Arc<Architecture>], members: usize) -> Result<()> {
+    let name = &start.name;
+    ensure!(
+        members <= start.members,
+        "{members} members cannot start from the {} of `{name}`",
+        start.members
+    );
+    let fits = |(own, member): (&Arc<Architecture>, usize)| {
+        own.ear == start.ear() && own.network == start.architecture(member).network
+    };
+    ensure!(
+        architectures.iter().cycle().zip(1..=members).all(fits),
+        "a listener that starts from `{name}` must have its ear and its networks"
+    );
+    Ok(())
 }

@@ -74,8 +74,8 @@ struct Walk<'a> {
     stage: Stage<'a>,
     draws: Key,
     path: Key,
-    /// In training, the entry of the pool of responses, and the world's fields that it fixes.
-    pooled: Option<(Key, &'a [Arc<str>])>,
+    /// In training, the world's fields that have keys of their own, such as an entry of a pool. The first counts.
+    keyed_fields: &'a [(Key, &'a [Arc<str>])],
     /// The experiment that this is part of.
     instance: Option<&'a Instance>,
     /// While a question is asked, the listener's map of each thing that was played.
@@ -107,7 +107,7 @@ impl<'p> Interpreter<'p> {
             stage,
             draws,
             path: ROOT,
-            pooled: None,
+            keyed_fields: &[],
             instance: match stage {
                 Stage::Constant => None,
                 Stage::Trial(design, _) | Stage::Analysis(&analysis::Analysis { design, .. }) => {
@@ -152,8 +152,10 @@ impl Walk<'_> {
             return Ok(value.clone());
         }
         let (item, scope) = (program.item(global), Scope::of_module(global.module));
-        let mut walk =
-            Walk { path: ROOT.child(&*item.name.text), depth: self.depth, ..self.interpreter.constant() };
+        // What the standard library draws is the same in every run, since listeners grew up with it.
+        let draws = Key::new(if program.sources[global.module].standard { 0 } else { self.interpreter.seed });
+        let mut walk = self.interpreter.walk(Stage::Constant, draws);
+        (walk.path, walk.depth) = (ROOT.child(&*item.name.text), self.depth);
         let value = match &item.definition {
             Definition::Let(value) => named(walk.expression(value, &scope)?, &item.name.text),
             Definition::Param(default) => match self.interpreter.checked.settings.get(&global) {
@@ -268,10 +270,8 @@ impl Walk<'_> {
     /// A field's draws are named after the field alone, so that variants of a world share them.
     fn field(&mut self, template: &Arc<Template<Value>>, index: usize) -> Outcome {
         let name = &*template.fields[index].0;
-        let draws = self
-            .pooled
-            .filter(|(_, fields)| fields.contains(&template.fields[index].0))
-            .map_or(self.draws, |(entry, _)| entry);
+        let own = self.keyed_fields.iter().find(|(_, fields)| fields.contains(&template.fields[index].0));
+        let draws = own.map_or(self.draws, |(key, _)| *key);
         self.apart(ROOT.child(" field").child(name), draws, |walk| template::field(walk, template, index))
     }
 

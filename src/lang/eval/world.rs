@@ -9,11 +9,15 @@ use crate::error::ensure;
 use crate::key::Key;
 use crate::lang::template::Template;
 use crate::lang::value::Value;
+use crate::listener::{Output, Truth};
 use crate::plan::world::{Example, Staged, in_background};
 use crate::plan::{LONGEST_STIMULUS, Pool, Signal, Step};
 
 /// The fields that fix a source's room response, and that training draws from a pool.
 const POOLED_FIELDS: [&str; 3] = ["room", "direction", "distance"];
+
+/// The field in which the views of one scene differ.
+const HEADING: &str = "heading";
 
 /// The ramps on a scene that a trial plays, in seconds, so that it does not start with a click.
 const FADE: f64 = 0.01;
@@ -98,18 +102,21 @@ impl Interpreter<'_> {
     /// as in Francl & McDermott (2022), which lets many examples share it.
     pub fn example(&self, Cast { listener, world, .. }: &Cast, index: usize) -> Outcome<Example> {
         let (training, root) = (&listener.training, Key::new(listener.training.seed).child("training"));
-        let key = root.nth(index);
-        let progress = index as f64 / training.schedule.examples as f64;
-        let from_pool = |name: &str, pool: Pool| root.child(name).nth(pool.draw(progress, key.child(name)));
+        let output = listener.architecture(1).output;
+        let first_view =
+            if let Output::Embedding { views, .. } = output { index - index % views } else { index };
+        let (key, scene) = (root.nth(index), root.nth(first_view));
+        let progress = first_view as f64 / training.schedule.examples as f64;
+        let from_pool =
+            |name: &str, pool: Pool, key: Key| root.child(name).nth(pool.draw(progress, key.child(name)));
         let draw = || {
             let duration = training.duration + 2.0 * MARGIN;
-            let pooled = world.closure(&POOLED_FIELDS);
-            let mut walk = Walk {
-                pooled: Some((from_pool("responses", training.responses), &pooled)),
-                ..self.walk(Stage::Constant, key)
-            };
+            let (pooled, turned) = (world.closure(&POOLED_FIELDS), [HEADING.into()]);
+            let fields = [(key, &turned[..]), (from_pool("responses", training.responses, scene), &pooled)];
+            let keyed_fields = &fields[usize::from(output.meaning().is_some())..];
+            let mut walk = Walk { keyed_fields, ..self.walk(Stage::Constant, scene) };
             let staged = walk.source(world)?;
-            let entry = from_pool("backgrounds", training.backgrounds);
+            let entry = from_pool("backgrounds", training.backgrounds, key);
             let mut elsewhere = self.walk(Stage::Constant, entry);
             let background = if walk.agrees_on_noise(&mut elsewhere, world)? {
                 elsewhere.staged(world, "noise")?.map(|noise| noise.pooled_background(duration, entry))
@@ -118,7 +125,22 @@ impl Interpreter<'_> {
             };
             let audio =
                 walk.mixed(world, staged.source(duration, key.child("source"))?, background.transpose()?)?;
-            Outcome::Ok(Example { audio, truth: listener.admit(staged.scene.direction()?)? })
+            let truth = match output {
+                Output::Embedding { .. } => {
+                    Truth::View { scene: first_view, heading: walk.required_field(world, HEADING)? }
+                }
+                Output::Classes => Truth::Sources(vec![staged.scene.direction()?]),
+                Output::Sigmoids | Output::Mixture { .. } => {
+                    Truth::Sources(staged.scene.places().iter().map(|place| place.direction).collect())
+                }
+            };
+            let image = training.schedule.mirror.then(|| truth.mirrored());
+            image
+                .iter()
+                .chain([&truth])
+                .flat_map(Truth::sources)
+                .try_for_each(|&source| listener.admit(source))?;
+            Outcome::Ok(Example { audio, truth })
         };
         draw().map_err(|mistake| {
             mistake.at(world.span).within(format!("training example {} of {}", index + 1, listener.name))
