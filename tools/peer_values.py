@@ -30,7 +30,9 @@ def psychometric() -> float:
         right = np.clip(0.5 + 0.5 * stats.norm.cdf(LEVELS, *curve), 1e-12, 1 - 1e-12)
         return float(-np.sum(SHARES * np.log(right) + (1 - np.array(SHARES)) * np.log(1 - right)))
 
-    curve = optimize.minimize(surprise, [-4, 3], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-12}).x
+    curve = optimize.minimize(
+        surprise, [-4, 3], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-12}
+    ).x
     return float(stats.norm.ppf((0.707 - 0.5) / 0.5, *curve))
 
 
@@ -40,7 +42,13 @@ def discrimination() -> float:
     steps = np.unique(changes[changes != 0])
     shares = [wins[changes == step].mean() for step in steps]
     (width,), _ = optimize.curve_fit(
-        lambda step, width: stats.norm.cdf(step / width), steps, shares, [20], np.abs(steps), ftol=1e-14, xtol=1e-14
+        lambda step, width: stats.norm.cdf(step / width),
+        steps,
+        shares,
+        [20],
+        np.abs(steps),
+        ftol=1e-14,
+        xtol=1e-14,
     )
     return float(stats.norm.ppf(0.707) * width)
 
@@ -79,21 +87,30 @@ def spectra(lag: int) -> dict[str, list[float]]:
     source = hiss(1) + np.roll(hiss(1), 1)
     left = np.roll(source, lag) + 0.4 * np.roll(source, 50) + 0.3 * hiss(2)
     right = source + 0.4 * np.roll(source, 61) + 0.3 * hiss(3)
-    windows = np.lib.stride_tricks.sliding_window_view(np.stack([left, right]), WINDOW, axis=1)[:, :: WINDOW // 2]
+    windows = np.lib.stride_tricks.sliding_window_view(np.stack([left, right]), WINDOW, axis=1)[
+        :, :: WINDOW // 2
+    ]
     bins = np.fft.rfft(windows * np.sin(np.pi * np.arange(WINDOW) / WINDOW) ** 2).transpose(0, 2, 1)
     # Azimuth is counted from x towards y, so the right microphone is at positive y.
     microphones = np.array([[0, 0], [-SPACING / 2, SPACING / 2]])
     found = {}
     for name, theirs in METHODS.items():
         method = pra.doa.algorithms[theirs](microphones, RATE, WINDOW, c=343, num_src=1, azimuth=AZIMUTHS)
-        method.locate_sources(bins, freq_bins=np.arange(1, round(20_000 * WINDOW / RATE)))
+        # Its TOPS is right only for bins that start at 0, and drops the last. Its WAVES needs a loud sound.
+        spare = int(theirs == "TOPS")
+        method.locate_sources(
+            1e4 * bins, freq_bins=np.arange(1 - spare, round(20_000 * WINDOW / RATE) + spare)
+        )
         scores = method.grid.values
         found[name] = np.round(scores / scores.max(), 5).tolist()
     return found
 
 
 def main() -> None:
-    values: dict[str, Any] = {"statistics": statistics(), "spectra": {lag: spectra(lag) for lag in [-23, 6, 17]}}
+    values: dict[str, Any] = {
+        "statistics": statistics(),
+        "spectra": {lag: spectra(lag) for lag in [-23, 6, 17]},
+    }
     path = Path(__file__).resolve().parent.parent / "tests" / "suite" / "peer_values.json"
     path.write_text(json.dumps(values) + "\n", encoding="utf-8")
 

@@ -10,9 +10,9 @@ from typing import Any
 
 INTRODUCTION = """# Replication
 
-Each row is a `headline` of a script in [experiments/](../experiments), for the listener `natural` with the script's
-defaults. The script lists its departures from the paper. A figure's number is that of Francl & McDermott (2022), or of
-Saddler & McDermott (2024) where it says 2024. To write this page again:
+Each row is a `headline` of a script in [experiments/](../experiments), run with its defaults. The script
+lists its departures from the paper. A figure's number is that of Francl & McDermott (2022), or of Saddler &
+McDermott (2024) where it says 2024. To write this page again:
 
 ```sh
 locx test experiments --json | python tools/replication.py
@@ -52,10 +52,15 @@ def main(scripts: list[dict[str, Any]]) -> None:
         INTRODUCTION,
         table(["Script", "Result", "locx", "The paper's model", "People"], results),
         "## Claims and scores\n",
-        "r and nRMSE set the mean over members against people's means, as [experiments.md](experiments.md#people) defines them.\n",
-        table(["Script", "Claims that hold", "r", "nRMSE", "Known misses"], [verdict(script) for script in scripts]),
+        "r and nRMSE set the mean over members against [people's means](experiments.md#people).\n",
+        table(
+            ["Script", "Claims that hold", "r", "nRMSE", "Known misses"],
+            [verdict(script) for script in scripts],
+        ),
     ]
-    (Path(__file__).resolve().parent.parent / "docs" / "replication.md").write_text("\n".join(page), encoding="utf-8")
+    (Path(__file__).resolve().parent.parent / "docs" / "replication.md").write_text(
+        "\n".join(page), encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -60,7 +60,9 @@ def ears(source: Path, name: str) -> None:
         azimuth, elevation = (positions[:, 0] + 180) % 360 - 180, positions[:, 1]
         kept = (np.abs(azimuth) <= 46) & (elevation >= -16) & (elevation <= 46)
         responses = np.round(whole["Data.IR"][:][kept, :, :TAPS] * 2**13) / 2**13
-        part.create_dataset("Data.IR", data=responses.astype("f4"), chunks=responses.shape, shuffle=True, compression=9)
+        part.create_dataset(
+            "Data.IR", data=responses.astype("f4"), chunks=responses.shape, shuffle=True, compression=9
+        )
         part["SourcePosition"] = positions[kept]
         part["Data.SamplingRate"] = whole["Data.SamplingRate"][:]
 

@@ -21,7 +21,7 @@ const RECORD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/pytorch_n
 pub fn all(peer: &mut Peer, library: &Library) {
     let natural = library.listener("natural");
     rooms(peer, library);
-    cochleagrams(peer, natural.ear());
+    cochleagrams(peer, Cochlea::USUAL);
     training(peer, &natural);
     inference(peer, "the bundled network", &natural, &[1, 4, 16]);
     for number in [1, 6, 10] {

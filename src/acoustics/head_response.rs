@@ -3,10 +3,13 @@
 use std::f64::consts::PI;
 
 use crate::signal::measure::best_lag;
-use crate::signal::{Frame, SILENT, fft};
+use crate::signal::{Frame, NYQUIST, SILENT, fft};
 
 /// Samples within which one response is looked for in a neighbour's.
 const NEIGHBOURLY: f64 = 24.0;
+
+/// In Hz: the top of the band in which fine timing tells direction.
+const TIMED: f64 = 1500.0;
 
 /// Long enough that nothing which is shifted or correlated wraps round.
 fn padded(taps: usize) -> usize {
@@ -43,19 +46,25 @@ fn minimum_phase(half: &[Frame], terms: usize) -> Vec<Frame> {
     fft::spectrum(&causal, length)[..half.len()].iter().map(|bin| bin.exp()).collect()
 }
 
-/// Kulkarni & Colburn's (1998) smoothing. Each ear keeps its overall delay and its polarity.
+/// Kulkarni & Colburn's (1998) smoothing. Each ear keeps its overall delay, as it is in the band in which
+/// time differences are heard, and the pair keeps its polarity.
 pub(super) fn smoothed(response: &[Frame], terms: usize) -> Vec<Frame> {
-    let ear = |half: Vec<Frame>| {
-        let prompt = minimum_phase(&half, usize::MAX);
-        let fit = |sign: f32| {
-            let signed: Vec<_> = half.iter().map(|bin| bin * sign).collect();
-            (best_lag(&prompt, &signed, response.len() as f64), sign)
+    let ears = fft::halves(response, padded(response.len()));
+    let (timed, prompt) = (TIMED / NYQUIST, ears.each_ref().map(|half| minimum_phase(half, usize::MAX)));
+    let fit = |sign: f32| {
+        let lag = |ear: usize| {
+            let mut low: Vec<_> = ears[ear].iter().map(|bin| bin * sign).collect();
+            low[(timed * ears[ear].len() as f64) as usize..].fill(SILENT);
+            best_lag(&prompt[ear], &low, response.len() as f64)
         };
-        let (upright, inverted) = (fit(1.0), fit(-1.0));
-        let ((delay, _), sign) = if upright.0.1 >= inverted.0.1 { upright } else { inverted };
-        later(&minimum_phase(&half, terms), delay).map(|bin| bin * sign).collect()
+        let [left, right] = [0, 1].map(lag);
+        (left.1 + right.1, [left.0, right.0], sign)
     };
-    joined(fft::halves(response, padded(response.len())).map(ear), response.len())
+    let (upright, inverted) = (fit(1.0), fit(-1.0));
+    let (_, delays, sign) = if upright.0 >= inverted.0 { upright } else { inverted };
+    let ear =
+        |ear: usize| later(&minimum_phase(&ears[ear], terms), delays[ear]).map(|bin| bin * sign).collect();
+    joined([0, 1].map(ear), response.len())
 }
 
 /// The weighted mean of responses, each ear's moved first to their mean delay, so that none cancels another.

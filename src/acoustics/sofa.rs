@@ -47,7 +47,8 @@ pub(super) fn read(bytes: &[u8], mirrored: bool) -> Result<Measured> {
     );
     ensure!(
         (1..=MOST_DIRECTIONS).contains(&count) && (1..=MOST_TAPS).contains(&taps),
-        "it has {count} responses of {taps} samples, and the limit for a head is {MOST_DIRECTIONS} of {MOST_TAPS}"
+        "it has {count} responses of {taps} samples, \
+         and the limit for a head is {MOST_DIRECTIONS} of {MOST_TAPS}"
     );
     let kind =
         file.dataset("SourcePosition").and_then(|positions| positions.attribute("Type")?.read_string());

@@ -25,7 +25,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "stand_in_notes",
-        about: "Notes from a synthesiser that stand in for recorded instruments, each named in the column `category`.",
+        about: "Notes from a synthesiser that stand in for recorded instruments, each named in the column \
+            `category`.",
         example: "choose(stand_in_notes)",
         parameters: &[],
         returns: Returns::Always(CORPUS),

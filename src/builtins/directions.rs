@@ -60,7 +60,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "mean_azimuth",
-        about: "The mean azimuth of the listener's map, weighted by probability. Unlike the peak, it is not tied to a grid.",
+        about: "The mean azimuth of the listener's map, weighted by probability. Unlike the peak, it is \
+            not tied to a grid.",
         example: "ask heard = mean_azimuth(among: frontal)",
         parameters: &[needs("of", INTERVAL).optional(), AMONG],
         returns: Returns::Always(ANGLE),
@@ -78,9 +79,10 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "active",
-        about: "For a listener who hears several sources, the directions at which its map is at least `ratio` times \
-            its highest: the strongest first, and no more than `most`.",
-        example: "vary listener in [counter]\nplay noise(100 ms) |> at(30 deg)\nask units = count(active(ratio: 10%))",
+        about: "For a listener who hears several sources, the directions at which its map is at least \
+            `ratio` times its highest: the strongest first, and no more than `most`.",
+        example: "vary listener in [counter]\nplay noise(100 ms) |> at(30 deg)\nask units = \
+            count(active(ratio: 10%))",
         parameters: &[
             needs("of", INTERVAL).optional(),
             AMONG,
@@ -97,7 +99,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "nearest",
-        about: "The item of a list, such as a loudspeaker, that lies nearest to a direction. Of two as near, it is the first.",
+        about: "The item of a list, such as a loudspeaker, that lies nearest to a direction. Of two as \
+            near, it is the first.",
         example: "nearest(toward(40 deg, 10 deg), ring(30 deg))",
         parameters: &[needs("direction", BEARING), needs("among", CHOICES)],
         returns: Returns::Computed(|given| given[1].item().unwrap_or(Type::Unknown)),
@@ -137,7 +140,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "polar",
-        about: "A direction's angle round the axis through the ears, from -90 to 270 deg: 0 is ahead, 90 above and 180 behind.",
+        about: "A direction's angle round the axis through the ears, from -90 to 270 deg: 0 is ahead, 90 \
+            above and 180 behind.",
         example: "polar(toward(180 deg, 40 deg))",
         parameters: &[needs("direction", BEARING)],
         returns: Returns::Always(ANGLE),

@@ -22,7 +22,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "stand_in_ears",
-        about: "A list of three other pairs of ears, measured within 45 deg of straight ahead, that stand in for a database.",
+        about: "A list of three other pairs of ears, measured within 45 deg of straight ahead, that stand \
+            in for a database.",
         example: "click() |> at(30 deg) |> render(ears: stand_in_ears[1])",
         parameters: &[],
         returns: Returns::Always(Accepts::List(&EARS)),
@@ -52,7 +53,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "microphones",
-        about: "Two bare microphones in place of a head, as ears. They are computed every 5 deg round and 10 deg up.",
+        about: "Two bare microphones in place of a head, as ears. They are computed every 5 deg round and \
+            10 deg up.",
         example: "click() |> at(30 deg) |> render(ears: microphones(15 cm))",
         parameters: &[needs("spacing", LENGTH)
             .between(0.01, 1.0)
@@ -73,7 +75,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "interpolated",
-        about: "Ears that blend the measurements round a source, where others take the nearest. Echoes still take the nearest.",
+        about: "Ears that blend the measurements round a source, where others take the nearest. Echoes \
+            still take the nearest.",
         example: "click() |> at(2.5 deg) |> render(ears: interpolated(kemar))",
         parameters: &[needs("ears", EARS)],
         returns: Returns::First,

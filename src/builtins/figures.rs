@@ -26,8 +26,9 @@ const LABEL: Parameter = needs("label", TEXT).optional();
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "line",
-        about: "A line for each level of `colour`, which by default is the listener, in a band of one standard error. \
-            `panel` takes a key or a list of them, `human` is drawn on the same axes, and `label` names the vertical axis.",
+        about: "A line for each level of `colour`, which by default is the listener, in a band of one \
+            standard error. `panel` takes a key or a list of them, `human` is drawn on the same axes, \
+            and `label` names the vertical axis.",
         example: "plot line(mean(heard) by gap, x: gap)",
         parameters: &[TABLE, X, COLOUR, PANEL, HUMAN, LOG_X, LOG_Y, TITLE, LABEL],
         returns: FIGURE,
@@ -61,9 +62,11 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "lattice",
-        about: "Judged positions, joined to their neighbours and drawn over the true grid of the keys `x` and `y`.",
-        example: "vary side in [-20, 20] deg\nvary height in [0, 20] deg\nplay noise(50 ms) |> at(side, height)\nask heard = direction()\n\
-            plot lattice(mean(azimuth(heard)) by side, height, up: mean(elevation(heard)) by side, height, x: side, y: height)",
+        about: "Judged positions, joined to their neighbours and drawn over the true grid of the keys `x` \
+            and `y`.",
+        example: "vary side in [-20, 20] deg\nvary height in [0, 20] deg\nplay noise(50 ms) |> at(side, \
+            height)\nask heard = direction()\nplot lattice(mean(azimuth(heard)) by side, height, up: \
+            mean(elevation(heard)) by side, height, x: side, y: height)",
         parameters: &[
             needs("across", Accepts::AnyNumber),
             needs("up", Accepts::AnyNumber),
@@ -79,7 +82,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "heatmap",
-        about: "The density of responses at each level of `x`, in bins that are `step` wide. All other keys are pooled.",
+        about: "The density of responses at each level of `x`, in bins that are `step` wide. All other \
+            keys are pooled.",
         example: "plot heatmap(heard, x: gap, step: 10 deg)",
         parameters: &[
             needs("values", Accepts::AnyNumber),
@@ -94,8 +98,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "letter_values",
-        about: "The spread of values at each level of `x`: the median, and ever narrower boxes out to the fourths, eighths, \
-            sixteenths and extremes. Members are averaged, and all other keys pooled.",
+        about: "The spread of values at each level of `x`: the median, and ever narrower boxes out to the \
+            fourths, eighths, sixteenths and extremes. Members are averaged, and all other keys \
+            pooled.",
         example: "plot letter_values(heard, x: gap)",
         parameters: &[needs("values", Accepts::AnyNumber), X, PANEL, LOG_Y, TITLE, LABEL],
         returns: FIGURE,

@@ -30,9 +30,10 @@ fn one() -> Value {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "cochlea",
-        about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, low-passed at the \
-            limit of phase locking and raised to the power 0.3. With `roll_off`, the low-pass is that many first-order \
-            stages, as in a hair cell. `internal_noise` is each channel's own noise, relative to the channels' mean power.",
+        about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, \
+            low-passed at the limit of phase locking and raised to the power 0.3. With `roll_off`, the \
+            low-pass is that many first-order stages, as in a hair cell. `internal_noise` is each \
+            channel's own noise, relative to the channels' mean power.",
         example: "cochlea(channels: 39, phase_locking: 1 kHz, roll_off: 7)",
         parameters: &[
             CHANNELS.or(|| plain(Cochlea::USUAL.channels as f64)),
@@ -46,7 +47,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "gammatone",
-        about: "Like `cochlea`, with causal gammatone filters of human bandwidths whose centres span the band.",
+        about: "Like `cochlea`, with causal gammatone filters of human bandwidths whose centres span the \
+            band.",
         example: "gammatone(internal_noise: -60 dB)",
         parameters: &[
             CHANNELS.or(|| plain(40.0)),
@@ -160,8 +162,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "von_mises",
-        about: "A head for any number of sources: a mixture of von Mises densities in azimuth and elevation, which \
-            learns by likelihood. Its map is the density at each direction.",
+        about: "A head for any number of sources: a mixture of von Mises densities in azimuth and \
+            elevation, which learns by likelihood. Its map is the density at each direction.",
         example: "von_mises(directions, components: 8)",
         parameters: &[DIRECTIONS, needs("components", PLAIN).counting(1, 256).or(|| plain(8.0))],
         returns: HEAD,
@@ -171,8 +173,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "embedding",
-        about: "A head that learns from head motion, and is told no direction. Each scene is heard in so many `views`, \
-            with the world's `heading` drawn afresh. Views whose headings are `near` learn to be alike, and all others to differ.",
+        about: "A head that learns from head motion, and is told no direction. Each scene is heard in so \
+            many `views`, with the world's `heading` drawn afresh. Views whose headings are `near` \
+            learn to be alike, and all others to differ.",
         example: "embedding(64, views: 8, near: 10 deg)",
         parameters: &[
             needs("size", PLAIN).counting(2, WIDEST),
@@ -187,8 +190,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "two_microphones",
-        about: "A listener's `method`, in place of an ear and a network: SRP-PHAT, MUSIC, CSSM, WAVES or TOPS. \
-            It takes the ears for two bare microphones, and cannot tell front from back.",
+        about: "A listener's `method`, in place of an ear and a network: SRP-PHAT, MUSIC, CSSM, WAVES or \
+            TOPS. It takes the ears for two bare microphones, and cannot tell front from back.",
         example: "two_microphones(\"MUSIC\", spacing: 26 cm)",
         parameters: &[
             needs("algorithm", TEXT),

@@ -14,7 +14,8 @@ const SILENT: &str = "an ear is silent in this band";
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "measure_itd",
-        about: "The lag, up to `reach`, at which the ears correlate best within a band. It is positive if the right ear leads.",
+        about: "The lag, up to `reach`, at which the ears correlate best within a band. It is positive if \
+            the right ear leads.",
         example: "click() |> at(30 deg) |> render |> measure_itd(500 Hz .. 1 kHz)",
         parameters: &[HEARD, WITHIN, REACH],
         returns: Returns::Always(TIME),
@@ -57,8 +58,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "flatness",
-        about: "The geometric over the arithmetic mean of the power spectrum within a band, in windows of 2,000 samples: \
-            near 1 for white noise, and near 0 for a tone.",
+        about: "The geometric over the arithmetic mean of the power spectrum within a band, in windows of \
+            2,000 samples: near 1 for white noise, and near 0 for a tone.",
         example: "flatness(choose(starter), 20 Hz .. 8 kHz)",
         parameters: &[ANY_SOUND, WITHIN],
         returns: Returns::Always(PLAIN),
@@ -73,8 +74,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "texture_match",
-        about: "How well a `texture` has the statistics of its original, in the class of statistic in which it does worst. \
-            30 dB is good, and below 20 dB is poor.",
+        about: "How well a `texture` has the statistics of its original, in the class of statistic in \
+            which it does worst. 30 dB is good, and below 20 dB is poor.",
         example: "texture_match(noise(1 s), original: noise(1 s))",
         parameters: &[needs("sound", SOUND), needs("original", SOUND)],
         returns: Returns::Always(GAIN),
@@ -85,7 +86,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "rt60",
-        about: "The time in which a response to a click would decay by 60 dB, from its fall between -5 and -25 dB.",
+        about: "The time in which a response to a click would decay by 60 dB, from its fall between -5 and \
+            -25 dB.",
         example: "click() |> at(30 deg) |> render(office) |> bandpass(around(1 kHz, 1 oct)) |> rt60",
         parameters: &[ANY_SOUND],
         returns: Returns::Always(TIME),
@@ -100,7 +102,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "direct_to_reverberant",
-        about: "In a response to a click, the energy up to 2.5 ms after the direct sound over all that follows.",
+        about: "In a response to a click, the energy up to 2.5 ms after the direct sound over all that \
+            follows.",
         example: "click() |> at(30 deg) |> render(office) |> direct_to_reverberant",
         parameters: &[ANY_SOUND],
         returns: Returns::Always(GAIN),

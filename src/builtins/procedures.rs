@@ -24,8 +24,9 @@ const fn count(name: &'static str, usual: fn() -> Value) -> Parameter {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "staircase",
-        about: "The rule after `adapt`. The level falls after `down` right answers in a row and rises after `up` wrong ones, \
-            by a `step` or a `factor`, and stays between its `bounds`. A move that a bound blocks counts as a reversal.",
+        about: "The rule after `adapt`. The level falls after `down` right answers in a row and rises \
+            after `up` wrong ones, by a `step` or a `factor`, and stays between its `bounds`. A move \
+            that a bound blocks counts as a reversal.",
         example: "staircase(160 us, bounds: 1 us .. 320 us, factor: 1.4, down: 3)",
         parameters: &[
             needs("start", Accepts::AnyNumber),
@@ -68,8 +69,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "threshold",
-        about: "The mean of the last reversals of each track of a staircase; it is geometric if the level moves by a factor. \
-            It is missing if the track ran out of trials.",
+        about: "The mean of the last reversals of each track of a staircase; it is geometric if the level \
+            moves by a factor. It is missing if the track ran out of trials.",
         example: "adapt side on correct = staircase(20 deg, 1 deg .. 40 deg, factor: 2, reversals: 4)\n\
             let way = choose([-1, 1])\nplay click() |> at(way * side)\nask correct = sign(azimuth()) == way\n\
             table least = mean(threshold(side, last: 2) |> otherwise(40 deg))",
@@ -79,8 +80,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "psychometric",
-        about: "The level at which the likeliest cumulative Gaussian through right and wrong answers reaches `at`. \
-            It rises from `guess` to 1 - `lapse`. It is missing if that level lies outside those that were tried.",
+        about: "The level at which the likeliest cumulative Gaussian through right and wrong answers \
+            reaches `at`. It rises from `guess` to 1 - `lapse`. It is missing if that level lies \
+            outside those that were tried.",
         example: "psychometric([false, true, false, true, true, true], on: [1, 1, 2, 2, 3, 3] dB)",
         parameters: &[
             needs("correct", SAMPLE),
@@ -108,8 +110,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "crossing",
-        about: "The level of `on` at which the mean of the values first passes through `at`, on straight lines. \
-            It is missing if it never does.",
+        about: "The level of `on` at which the mean of the values first passes through `at`, on straight \
+            lines. It is missing if it never does.",
         example: "crossing([20%, 60%, 90%], on: [-12, -6, 0] dB, at: 70.7%)",
         parameters: &[needs("values", SAMPLE), ON, needs("at", Accepts::InUnitOfFirst), OVER],
         returns: LEVEL_OF_ON,
@@ -120,8 +122,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "discrimination",
-        about: "The change in `on` that judgements tell apart `at` of the time, up to `limit`. Every two trials are compared as \
-            intervals, and a cumulative Gaussian is fitted with weights of one over the squared change (Saddler & McDermott 2024).",
+        about: "The change in `on` that judgements tell apart `at` of the time, up to `limit`. Every two \
+            trials are compared as intervals, and a cumulative Gaussian is fitted with weights of one \
+            over the squared change (Saddler & McDermott 2024).",
         example: "discrimination([0, 5, 0, 10, 15] deg, on: [0, 20, 40, 60, 80] us, limit: 320 us)",
         parameters: &[
             needs("judged", SAMPLE),
@@ -145,7 +148,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "dprime",
-        about: "The sensitivity d' of yes-or-no answers. Each count has half a trial added, so that a perfect score is finite.",
+        about: "The sensitivity d' of yes-or-no answers. Each count has half a trial added, so that a \
+            perfect score is finite.",
         example: "dprime([true, true, false, true], truth: [true, true, false, false])",
         parameters: &[needs("yes", ANSWERS), needs("truth", ANSWERS), OVER],
         returns: Returns::Always(PLAIN),

@@ -40,7 +40,8 @@ impl<'a> Pairs<'a> {
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "slope",
-        about: "The slope of the least-squares line. Like the others here, it is a summary of two lists or two tables.",
+        about: "The slope of the least-squares line. Like the others here, it is a summary of two lists or \
+            two tables.",
         example: "table gain = slope(heard, on: gap / 1 ms)",
         parameters: &[needs("values", SAMPLE), needs("on", SAMPLE), OVER],
         returns: Returns::Ratio,
@@ -81,7 +82,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "t_test",
-        about: "The two-tailed P value of Student's test that the mean is zero. For a paired test, give it differences.",
+        about: "The two-tailed P value of Student's test that the mean is zero. For a paired test, give it \
+            differences.",
         example: "t_test([1.2, 0.4, 2.2] deg)",
         parameters: &[needs("values", SAMPLE), OVER],
         returns: PLAINLY,
@@ -91,7 +93,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "welch_test",
-        about: "The two-tailed P value of Welch's test that two samples have one mean. They need not pair up.",
+        about: "The two-tailed P value of Welch's test that two samples have one mean. They need not pair \
+            up.",
         example: "welch_test([1, 2, 3], [4, 6, 5, 9])",
         parameters: SAMPLES,
         returns: PLAINLY,
@@ -107,8 +110,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "bootstrap",
-        about: "A value with its standard error. The named tables that have the key `over` are resampled along it, \
-            and all that follows from them is computed again.",
+        about: "A value with its standard error. The named tables that have the key `over` are resampled \
+            along it, and all that follows from them is computed again.",
         example: "table typical = bootstrap(median(heard, over: member), over: member)",
         parameters: &[
             needs("value", Accepts::AnyNumber),

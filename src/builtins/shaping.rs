@@ -120,8 +120,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "texture",
-        about: "A new sound with the level of this one, and the statistics of its first 7 s (McDermott & Simoncelli 2011). \
-            It takes up to about as long to make as it lasts.",
+        about: "A new sound with the level of this one, and the statistics of its first 7 s (McDermott & \
+            Simoncelli 2011). It takes up to about as long to make as it lasts.",
         example: "noise(1 s) |> lowpass(2 kHz) |> texture(500 ms)",
         parameters: &[needs("sound", SOUND), DURATION],
         returns: Returns::First,
@@ -158,7 +158,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "left_ear",
-        about: "What reaches the left ear, as a sound. Change it, and put the ears together again with `headphones`.",
+        about: "What reaches the left ear, as a sound. Change it, and put the ears together again with \
+            `headphones`.",
         example: "click() |> at(30 deg) |> render |> left_ear |> lowpass(1 kHz)",
         parameters: &[needs("sound", BINAURAL)],
         returns: Returns::Always(SOUND),

@@ -119,7 +119,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "turned",
-        about: "The same room, with the head turned to the right. Sources are still placed relative to the head.",
+        about: "The same room, with the head turned to the right. Sources are still placed relative to the \
+            head.",
         example: "office |> turned(30 deg)",
         parameters: &[needs("room", ROOM), needs("angle", ANGLE)],
         returns: Returns::First,
@@ -136,9 +137,10 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "measured_rooms",
-        about: "The rooms whose responses a folder holds, as stereo files. Its index.csv has the columns `file`, \
-            `azimuth_deg` (positive to the right) and `distance_m`, and may have `elevation_deg` and `room`. \
-            Each room at each distance is one item, and keeps the head that it was measured with.",
+        about: "The rooms whose responses a folder holds, as stereo files. Its index.csv has the columns \
+            `file`, `azimuth_deg` (positive to the right) and `distance_m`, and may have \
+            `elevation_deg` and `room`. Each room at each distance is one item, and keeps the head \
+            that it was measured with.",
         example: "click() |> at(30 deg, distance: 2 m) |> render(measured_rooms(\"my_rooms\")[1])",
         parameters: &[needs("folder", TEXT)],
         returns: Returns::Always(Accepts::List(&ROOM)),

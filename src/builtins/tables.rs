@@ -39,8 +39,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "tabulate",
-        about: "A table written out: its keys with their levels, a value for each combination with the last key \
-            changing fastest, and their standard errors if they are known.",
+        about: "A table written out: its keys with their levels, a value for each combination with the \
+            last key changing fastest, and their standard errors if they are known.",
         example: "tabulate({ band: [\"low\", \"high\"], gap: [1, 5] ms }, [40, 35, 20, 10] deg)",
         parameters: &[
             needs("keys", Accepts::Anything),
@@ -52,8 +52,9 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "csv",
-        about: "A file's values for the keys of the table `like`, with a column for each key. The values are in `column`, or in \
-            the one named after that table, or in the only other one. Rows with the same levels are averaged.",
+        about: "A file's values for the keys of the table `like`, with a column for each key. The values \
+            are in `column`, or in the one named after that table, or in the only other one. Rows with \
+            the same levels are averaged.",
         example: "table people = csv(\"people.csv\", like: mean(heard) by gap)",
         parameters: &[needs("file", TEXT), needs("like", MEASURE), needs("column", TEXT).optional()],
         returns: Returns::Computed(|given| summaries::summary_type(&given[1..])),
@@ -61,7 +62,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "interpolate",
-        about: "A table's values between the levels of one key, on straight lines. Beyond its ends it is flat.",
+        about: "A table's values between the levels of one key, on straight lines. Beyond its ends it is \
+            flat.",
         example: "table between = interpolate(mean(heard) by gap, on: gap, at: 2 ms)",
         parameters: &[
             needs("table", Accepts::AnyNumber),
@@ -73,7 +75,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "rank",
-        about: "Each row's place among the rows that a summary would gather, from 1 for the least. Rows that tie share their mean place.",
+        about: "Each row's place among the rows that a summary would gather, from 1 for the least. Rows \
+            that tie share their mean place.",
         example: "table place = rank(mean(heard, over: repeat))",
         parameters: &[needs("values", MEASURE), OVER],
         returns: Returns::Always(PLAIN),
@@ -81,7 +84,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "missing",
-        about: "Whether a result could not be had, as when a staircase runs out of trials. Any other use of it is an error.",
+        about: "Whether a result could not be had, as when a staircase runs out of trials. Any other use \
+            of it is an error.",
         example: "missing(pearson([1, 1], [2, 3]))",
         parameters: &[needs("value", Accepts::Anything)],
         returns: Returns::Always(TRUTH),
@@ -149,9 +153,8 @@ fn level(sheet: &Sheet, line: &Line, column: Column, axis: &Axis) -> Result<usiz
         // A level such as a third of an octave is written to only a few digits.
         let wanted = sheet.number(line, column, sample.dimension)?;
         let within = |share: f64| {
-            places(
-                &|level| matches!(level, Datum::Quantity(own) if (own.value - wanted).abs() <= share * wanted.abs() + 1e-12),
-            )
+            let slack = share * wanted.abs() + 1e-12;
+            places(&|level| matches!(level, Datum::Quantity(own) if (own.value - wanted).abs() <= slack))
         };
         [1e-9, 3e-3].map(within).into_iter().find(|found| !found.is_empty())
     } else {

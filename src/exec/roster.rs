@@ -16,6 +16,7 @@ static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
 static BUILT_IN: LazyLock<Vec<(Label, &[u8])>> = LazyLock::new(|| {
     WEIGHTS
         .files()
+        .filter(|file| file.path().extension().is_some_and(|extension| extension == "safetensors"))
         .map(|file| (Label::read(file.contents()).expect("the embedded weights are sound"), file.contents()))
         .collect()
 });

@@ -11,11 +11,12 @@ use crate::syntax::tree::{Definition, Item, Name, Script};
 use crate::syntax::{Diagnostic, Source, parse_script};
 
 /// The standard library, each module after those that it uses. Every script sees the first.
-const STANDARD: [(&str, &str); 8] = [
+const STANDARD: [(&str, &str); 9] = [
     ("std.prelude", include_str!("../../stdlib/prelude.loc")),
     ("std.materials", include_str!("../../stdlib/materials.loc")),
     ("std.rooms", include_str!("../../stdlib/rooms.loc")),
     ("std.worlds", include_str!("../../stdlib/worlds.loc")),
+    ("std.networks", include_str!("../../stdlib/networks.loc")),
     ("std.listeners", include_str!("../../stdlib/listeners.loc")),
     ("std.classical", include_str!("../../stdlib/classical.loc")),
     ("std.human", include_str!("../../stdlib/human.loc")),

@@ -255,6 +255,9 @@ impl Accepts {
             Self::AnyNumber => "a number".into(),
             Self::AnyRange => "a range such as `1 ms .. 5 ms`".into(),
             Self::List(Self::Anything) => "a list".into(),
+            Self::OneOf([one @ Self::List(_), Self::List(Self::List(_))]) => {
+                format!("{}, or a list of such lists", one.describe())
+            }
             Self::List(item) => format!("a list, each item {}", item.describe()),
             Self::Template(kind) => kind.describe().into(),
             Self::OneOf(choices) => {

@@ -216,6 +216,7 @@ impl Architecture {
     pub fn sizes(&self, seconds: f64) -> Vec<Size> {
         let mut map = [self.ear.channels, self.unrolled().unwrap_or(nerve_samples(seconds))];
         let size = |stage: Stage| {
+            let places = Window { pool: [1, 1], ..stage.window() }.output(map);
             map = if stage.ends_time() { [1, 1] } else { stage.window().output(map) };
             let (Stage::Block { inputs, filters, .. } | Stage::Head { inputs, classes: filters }) = stage
             else {
@@ -224,9 +225,7 @@ impl Architecture {
             Some(Size {
                 map: [map[0], map[1], filters],
                 weights: learned(stage.slots(0)),
-                operations: 2.0
-                    * (map[0] * map[1] * stage.window().pooled()) as f64
-                    * (inputs * filters) as f64,
+                operations: 2.0 * (places[0] * places[1]) as f64 * (inputs * filters) as f64,
             })
         };
         self.stages().into_iter().filter_map(size).collect()

@@ -74,6 +74,7 @@ pub struct Covariances {
     /// The sum of the phase differences, as unit vectors.
     whitened: Vec<Complex64>,
     magnitudes: Vec<f64>,
+    windows: usize,
 }
 
 fn inner(a: Pair, b: Pair) -> Complex64 {
@@ -111,8 +112,10 @@ impl Covariances {
             plain: vec![Covariance::default(); bins],
             whitened: vec![Complex64::ZERO; bins],
             magnitudes: vec![0.0; bins],
+            windows: 0,
         };
         for ears in fft::short_time(frames, WINDOW) {
+            sums.windows += 1;
             for bin in 0..bins {
                 let pair = ears.each_ref().map(|ear| Complex64::new(ear[bin].re.into(), ear[bin].im.into()));
                 let [left, right] = pair.map(|part| part.norm_sqr().sqrt());
@@ -164,7 +167,8 @@ impl Classical {
         sums
     }
 
-    /// Moves every bin to the reference one, as if the source were where it was last found, and applies MUSIC there.
+    /// Moves every bin to the reference one, as if the source were where it was last found, and
+    /// applies MUSIC there.
     /// `weights` makes the weights of a bin's two eigenvectors from their eigenvalues.
     fn focused(
         &self,
@@ -198,10 +202,10 @@ impl Classical {
         let reference = self.bins.start + strongest(sound.magnitudes[self.bins.clone()].iter().copied());
         let scores = match self.method.algorithm {
             Algorithm::SrpPhat => {
-                let most = self.bins.clone().map(|bin| sound.whitened[bin].norm()).sum::<f64>();
+                let own = (sound.windows * self.bins.len()) as f64;
                 self.total(|bin| self.agreement(bin, sound.whitened[bin]))
                     .iter()
-                    .map(|power| power + most)
+                    .map(|power| power + own)
                     .collect()
             }
             Algorithm::Music => self.total(|bin| self.music(bin, &sound.plain[bin])),

@@ -120,8 +120,10 @@ impl Device {
         catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
             let fault = FAULT.lock().unwrap_or_else(PoisonError::into_inner).clone();
             let cause = fault.unwrap_or_else(|| std::panic::resume_unwind(panic));
-            Error::new(format!("the device {} failed: {}", self.name, cause.trim()))
-                .hint("if it ran out of memory, lower `training.batch` or shorten the sounds; or use `--device cpu`")
+            Error::new(format!("the device {} failed: {}", self.name, cause.trim())).hint(
+                "if it ran out of memory, lower `training.batch` or shorten the sounds; \
+                    or use `--device cpu`",
+            )
         })
     }
 

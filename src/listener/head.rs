@@ -130,7 +130,7 @@ impl Teacher {
 
     fn loss(&self, outputs: &[f64], sources: &[Direction], slopes: &mut [f64]) -> f64 {
         if let Output::Mixture { .. } = self.output {
-            return mixture::loss(outputs, sources, slopes);
+            return mixture::loss(outputs, sources, self.blur, slopes);
         }
         let labels = self.labels(sources);
         let classes = outputs.iter().zip(&labels).zip(slopes);

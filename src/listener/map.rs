@@ -72,7 +72,8 @@ impl Chart {
         };
         self.places.get(&rounded(choice)).copied().or_else(nearest).ok_or_else(|| {
             Error::new(format!(
-                "the listener cannot answer with azimuth {} deg, elevation {} deg: its head has no direction within {WIDEST_GAP} deg",
+                "the listener cannot answer with azimuth {} deg, elevation {} deg: \
+                 its head has no direction within {WIDEST_GAP} deg",
                 choice.azimuth, choice.elevation
             ))
         })
@@ -130,7 +131,8 @@ impl Map<'_> {
         ensure!(
             matches!(self.chart.meaning, Meaning::Presence | Meaning::Density),
             "this listener hears one source at a time",
-            hint = "for several, its head must be `sigmoids` or `von_mises`, as those of `counter` and `mixture` are"
+            hint = "for several, its head must be `sigmoids` or `von_mises`, \
+                as those of `counter` and `mixture` are"
         );
         let mut entries = self.entries(among)?;
         entries.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -88,9 +88,10 @@ pub(super) fn density(outputs: &[f64], directions: &[Direction]) -> Vec<f64> {
     directions.iter().map(angles).map(at).collect()
 }
 
-/// The negative log-likelihood, averaged over the sources. Its slopes are added to `slopes`.
-pub(super) fn loss(outputs: &[f64], sources: &[Direction], slopes: &mut [f64]) -> f64 {
-    let (components, mut loss, count) = (components(outputs, 0.0), 0.0, sources.len() as f64);
+/// The negative log-likelihood, averaged over the sources. Its slopes are added to `slopes`. Each component is
+/// widened by `blur` radians, or it would gain by collapsing on to the grid that the sources stand on.
+pub(super) fn loss(outputs: &[f64], sources: &[Direction], blur: f64, slopes: &mut [f64]) -> f64 {
+    let (components, mut loss, count) = (components(outputs, blur), 0.0, sources.len() as f64);
     for place in sources.iter().map(angles) {
         let terms: Vec<_> = components.iter().map(|component| log_term(component, place)).collect();
         let total = log_sum(&terms);
@@ -101,14 +102,17 @@ pub(super) fn loss(outputs: &[f64], sources: &[Direction], slopes: &mut [f64]) -
         {
             let (share, length) = ((term - total).exp(), (ahead * ahead + right * right).max(SHORTEST));
             let ([turn, narrow], [lift, flatten]) = (parts[0].slopes(place[0]), parts[1].slopes(place[1]));
-            let bend = |sharpness: f64| 1.0 - (sharpness / SHARPEST).tanh().powi(2);
+            let bend = |sharpness: f64, part: usize| {
+                (1.0 - (sharpness / SHARPEST).tanh().powi(2))
+                    * (1.0 - blur * blur * parts[part].concentration)
+            };
             let own = [
                 1.0,
                 -turn * right / length,
                 turn * ahead / length,
                 lift / 2.0,
-                narrow * bend(across),
-                flatten * bend(high),
+                narrow * bend(across, 0),
+                flatten * bend(high, 1),
             ];
             slopes.iter_mut().zip(own).for_each(|(slope, own)| *slope -= share * own / count);
             slopes[0] += weight.exp() / count;

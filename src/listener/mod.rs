@@ -1,4 +1,5 @@
-//! Listeners: networks, and classical methods. This is the only module that uses burn, and it does not know the language.
+//! Listeners: networks, and classical methods. This is the only module that uses burn, and it does
+//! not know the language.
 
 mod architecture;
 mod batch;

@@ -16,7 +16,7 @@ const RESPONSE: f64 = 0.4e-3;
 const CONVOLUTION: f64 = 0.6e-3;
 const CHANNEL: f64 = 0.11e-3;
 /// Seconds to synthesise a second of texture.
-const TEXTURE: f64 = 0.6;
+const TEXTURE: f64 = 1.0;
 /// Seconds for a classical method to hear a second of sound.
 const CLASSICAL: f64 = 0.6e-3;
 /// Seconds to evaluate one trial, each time that a run needs it, and to record one answer.

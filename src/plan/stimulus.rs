@@ -56,7 +56,8 @@ impl Stimulus {
             Attention::Exactly(only) => {
                 ensure!(
                     sounding.end - sounding.start <= samples(only),
-                    "this listener hears exactly {only} s, and the stimulus lasts {:.3} s with its delays and echoes",
+                    "this listener hears exactly {only} s, \
+                     and the stimulus lasts {:.3} s with its delays and echoes",
                     seconds(sounding.end - sounding.start),
                     hint = "shorten the sound, or take part of it with `excerpt` after `render`"
                 );

@@ -12,7 +12,8 @@ use crate::study::Outcome;
 pub(super) fn report(outcomes: &[Outcome], manifest: &Manifest) -> String {
     let experiments: Vec<_> = super::own(outcomes).map(experiment).collect();
     let borrowed = outcomes.iter().filter(|outcome| outcome.is_borrowed).map(|outcome| {
-        json!({ "name": outcome.name, "trials": outcome.trials, "remarks": super::remarks(outcome), "notes": outcome.notes })
+        let Outcome { name, trials, notes, .. } = outcome;
+        json!({ "name": name, "trials": trials, "remarks": super::remarks(outcome), "notes": notes })
     });
     let borrowed: Vec<_> = borrowed.collect();
     super::fill(

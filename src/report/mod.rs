@@ -129,7 +129,10 @@ fn remarks(Outcome { findings, unfinished: (unfinished, tracks), sources, .. }: 
 }
 
 pub fn scores_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
-    let score = |outcome: &Outcome, Score { listener, r, nrmse }: &Score| json!({ "experiment": outcome.name, "listener": listener, "r": r, "nrmse": nrmse });
+    let score = |outcome: &Outcome, Score { listener, r, nrmse }: &Score| {
+        let experiment = &outcome.name;
+        json!({ "experiment": experiment, "listener": listener, "r": r, "nrmse": nrmse })
+    };
     outcomes
         .iter()
         .flat_map(|outcome| outcome.findings.scores.iter().map(move |own| score(outcome, own)))

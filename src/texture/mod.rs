@@ -30,13 +30,13 @@ const SEAM: usize = 5;
 /// The least match of each class of statistic that is aimed for, in dB.
 const GOAL: f64 = 30.5;
 
-const MOST_ROUNDS: usize = 50;
+const MOST_ROUNDS: usize = 90;
 
 /// Evaluations of the envelopes in each round.
-const STEPS: usize = 10;
+const STEPS: usize = 16;
 
 /// Putting subbands together undoes part of each change. This share of what is left wrong is added to the aim.
-const CORRECTION: f32 = 0.3;
+const CORRECTION: f32 = 0.1;
 
 /// The analysis of loops of one length.
 struct Listening {

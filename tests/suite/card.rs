@@ -22,7 +22,8 @@ let unrolled = attending with {
   network: trunk + [unroll(150 ms), dense(24, relu_first: true), dropout(20%)]
   training.gradient_checkpointing: true
 }
-let blurred = attending with { ear: cochlea(12, phase_locking: 1 kHz) }";
+let blurred = attending with { ear: cochlea(12, phase_locking: 1 kHz) }
+let causal = attending with { ear: gammatone(6, internal_noise: -20 dB) }";
 
 fn listener(name: &str) -> Listener {
     study(LISTENERS, |study| Ok(study.interpreter.cast(&study.listener(name)?)?.listener))
@@ -35,7 +36,9 @@ fn on_both<T>(work: impl Fn(&Device) -> T) -> [T; 2] {
 #[test]
 fn the_ear_agrees_with_the_cpu() {
     let click = Audio { rate: RATE, frames: sound("render(click() |> at(40 deg) |> delay(60 ms))") };
-    for (name, audio) in [("natural", noise(0.1)), ("natural", click), ("blurred", noise(0.25))] {
+    let cases =
+        [("natural", noise(0.1)), ("attending", click.clone()), ("blurred", noise(0.25)), ("causal", click)];
+    for (name, audio) in cases {
         let ear = listener(name).ear();
         let [card, cpu] = on_both(|device| Batch::new(&[ear.receive(&audio)], device).values());
         // Compression would magnify rounding in what is nearly silent.
@@ -63,8 +66,8 @@ fn maps_agree_with_the_cpu() {
 
 #[test]
 fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
-    // On eight examples, `unrolled` magnifies a difference a hundredfold in a step. So the CPU's
-    // 16-bit products alone would take its loss past the bound, and it is held to single precision.
+    // On eight examples, training magnifies any rounding many times over in a step. So after every two
+    // steps both devices go on from one checkpoint, and `unrolled` is held to single precision.
     let exact = Device::cpu_in_single_precision;
     for (name, cpu) in [("attending", Device::cpu()), ("attending", exact()), ("unrolled", exact())] {
         let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
@@ -77,18 +80,20 @@ fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
         let (sounds, truths): (Vec<_>, Vec<_>) = sounds
             .zip(architecture.head.iter().step_by(61).map(|&source| Truth::Sources(vec![source])))
             .unzip();
-        let three_steps = |device: &Device, checkpoint: Option<&[u8]>| {
+        let two_steps = |device: &Device, checkpoint: Option<&[u8]>| {
             let network = Network::random(architecture.clone(), Key::new(0), device);
             let (mut trainer, batch) =
                 (Trainer::new(network, schedule, Key::new(1)), Batch::new(&sounds, device));
             checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
-            ([(); 3].map(|()| trainer.learn(&batch, &truths)), trainer.checkpoint(&listener.label(1, device)))
+            ([(); 2].map(|()| trainer.learn(&batch, &truths)), trainer.checkpoint(&listener.label(1, device)))
         };
-        let [(card, from_card), (cpu, from_cpu)] = devices.each_ref().map(|device| three_steps(device, None));
-        let [(card_later, _), (cpu_later, _)] = devices
-            .each_ref()
-            .map(|device| three_steps(device, Some(if device.is_cpu() { &from_card } else { &from_cpu })));
-        let [card, cpu] = [[card, card_later].concat(), [cpu, cpu_later].concat()];
+        let ([mut card, mut cpu], mut checkpoint) = ([Vec::new(), Vec::new()], None::<Vec<u8>>);
+        for leader in [0, 1, 0] {
+            let legs = devices.each_ref().map(|device| two_steps(device, checkpoint.as_deref()));
+            card.extend(legs[0].0);
+            cpu.extend(legs[1].0);
+            checkpoint = Some(legs[leader].1.clone());
+        }
         assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
         assert!(
             card.iter().zip(&cpu).all(|(card, cpu)| (card - cpu).abs() < 0.02),

@@ -34,7 +34,15 @@ fn the_bundled_precedence_runs_in_an_empty_folder() {
     assert_eq!(verdicts, [(true, false), (true, false), (true, false), (false, true)]);
     assert_eq!(
         result["files"],
-        serde_json::json!(["trials.csv", "bias.csv", "bias.svg", "report.html", "manifest.json"])
+        serde_json::json!([
+            "trials.csv",
+            "bias.csv",
+            "bias.svg",
+            "bias.png",
+            "bias.pdf",
+            "report.html",
+            "manifest.json"
+        ])
     );
     assert!(
         shop.read("results/precedence/trials.csv")

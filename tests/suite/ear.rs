@@ -105,7 +105,9 @@ fn a_hair_cell_weakens_fine_timing_by_degrees() {
 fn gammatones_have_human_bandwidths_and_do_not_ring_early() {
     let ear: Cochlea = value("gammatone()").get().unwrap();
     let centres = ear.centres();
-    assert_eq!([0, 1, 38, 39].map(|channel| centres[channel].round()), [40.0, 72.0, 17879.0, 20000.0]);
+    for (channel, hertz) in [(0, 40.0), (1, 71.5), (38, 17_879.0), (39, 20_000.0)] {
+        assert!((centres[channel] / hertz - 1.0).abs() < 1e-3, "{centres:?}");
+    }
     let (channel, centre) = (30, centres[30]);
     let gain = |hertz: f64| {
         steady("gammatone()", &format!("tone({hertz} Hz, 1 s) |> ramp(200 ms)"), channel).mean().unwrap()

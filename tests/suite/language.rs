@@ -103,7 +103,7 @@ fn a_changed_field_reaches_the_fields_that_refer_to_it() {
     );
     gives(&[
         ("anechoic.training.world.room", "free_field"),
-        ("natural.training.world.room", "a room"),
+        ("natural.training.world.room", "a simulated room of 5.4 x 25.1 x 2.6 m"),
         ("(natural with { training: { batch: 8 } }).training.examples == natural.training.examples", "true"),
     ]);
 }

@@ -61,6 +61,28 @@ fn level_offset_and_length_do_not_move_a_sound() {
 }
 
 #[test]
+fn two_sources_are_listed_and_their_map_is_drawn() {
+    let shop = Workshop::new();
+    let talker =
+        |number, azimuth| format!("(clip(stand_in_speech, \"talker-{number}.ogg\") |> at({azimuth} deg))");
+    shop.write_stereo(
+        "two.wav",
+        RATE,
+        &sound(&format!("render({} + {})", talker("1-1", -60), talker("4-2", 40))),
+    );
+    let answer = shop.locx(&["localize", "two.wav", "--sources", "--map", "maps", "--json"]).exits(0).json();
+    let sources = answer[0]["sources"].as_array().unwrap();
+    for wanted in [-60.0, 40.0] {
+        let is_near = |source: &serde_json::Value| {
+            (fold(source["azimuth_deg"].as_f64().unwrap()) - wanted).abs() <= 15.0
+        };
+        assert!(sources.iter().any(is_near), "{answer}");
+    }
+    assert!(shop.read(answer[0]["map"].as_str().unwrap()).contains(">two.wav<"));
+    shop.locx(&["localize", "two.wav", "--sources", "--listener", "natural"]).refused("one source at a time");
+}
+
+#[test]
 fn a_bad_recording_is_named_with_its_fault() {
     let shop = Workshop::new();
     shop.write_samples("mono.wav", 1, RATE, &[0.1, -0.1, 0.2, 0.0]);

@@ -46,10 +46,10 @@ fn flatness_runs_from_a_tone_to_white_noise() {
 
 #[test]
 fn decay_time_and_direct_to_reverberant_ratio() {
-    // Echoes 5 ms apart that fall by 0.75 dB each, and so by 60 dB in 400 ms.
-    let response = "sum([click() |> gain(n * -0.75 dB) |> delay(n * 5 ms) for n in 0 .. 120])";
+    // Echoes 10 ms apart that fall by 1.5 dB each, and so by 60 dB in 400 ms.
+    let response = "sum([click() |> gain(n * -1.5 dB) |> delay(n * 10 ms) for n in 0 .. 60])";
     assert_near(&format!("rt60({response})"), 0.4, 0.004);
-    let ratio = 10f64.powf(-0.075);
+    let ratio = 10f64.powf(-0.15);
     assert_near(&format!("direct_to_reverberant({response})"), decibels((1.0 - ratio) / ratio), 0.05);
     let ratio_at = |metres| {
         number(&format!(

@@ -1,4 +1,5 @@
-//! Statistics beside SciPy, and classical listeners beside pyroomacoustics. `tools/peer_values.py` records their answers.
+//! Statistics beside SciPy, and classical listeners beside pyroomacoustics. `tools/peer_values.py`
+//! records their answers.
 
 use locx::acoustics::Direction;
 use locx::lang::value::Value;

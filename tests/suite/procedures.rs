@@ -29,10 +29,19 @@ fn a_staircase_falls_after_a_run_of_right_answers_and_rises_after_a_wrong_one() 
 
 #[test]
 fn each_member_has_a_track_of_its_own() {
-    let tables = "table found = mean(threshold(size, last: 2))";
-    let outcome = staircase("16, 1 .. 64, factor: 2, down: 1, reversals: 4", "size > 2 ^ member", tables);
+    let outcomes = run("experiment skill {
+          play click() |> at(0 deg)
+          ask heard = azimuth()
+          table least = mean(0 * heard / 1 deg + 2 ^ member)
+        }
+        experiment main {
+          adapt size on correct = staircase(16, 1 .. 64, factor: 2, down: 1, reversals: 4)
+          play click() |> at(0 deg)
+          ask correct = 0 * azimuth() == 0 deg and size > skill.least
+          table found = mean(threshold(size, last: 2))
+        }");
     // The members turn at 2 and 4, at 4 and 8, and at 8 and 16.
-    let row = &outcome.findings.tables[0].rows[0];
+    let row = &outcomes[1].findings.tables[0].rows[0];
     assert!((row.mean - 14.0 * 2f64.sqrt() / 3.0).abs() < 1e-9, "{}", row.mean);
 }
 
@@ -65,7 +74,7 @@ fn read_outs_keep_to_their_choices_and_compare_intervals() {
     assert!(first_row(0) <= 5.0 && first_row(2) < 10.0, "{} {}", first_row(0), first_row(2));
     assert_eq!(rows(&outcome, "choice"), ["natural = 40 deg"]);
     // Behind the head, a greater azimuth is nearer to the middle.
-    assert_eq!(rows(&outcome, "movement"), ["-1, natural = 1", "1, natural = -1"]);
+    assert_eq!(rows(&outcome, "movement"), ["natural, -1 = 1", "natural, 1 = -1"]);
 }
 
 #[test]

@@ -77,3 +77,18 @@ fn draws_have_their_distributions() {
         outcome.findings.claims
     );
 }
+
+#[test]
+fn the_numbered_rooms_are_distinct_and_ignore_the_seed() {
+    let script = "use std.rooms
+    experiment e {
+      table rooms = sum([count(places) for places in five_rooms]) + count(training_rooms)
+      table reaches = reach(training_rooms[1], 0 deg) - reach(validation_rooms[1], 0 deg)
+    }";
+    let shop = crate::workshop::Workshop::new();
+    shop.write("e.loc", script);
+    let [first, second] = ["0", "1"]
+        .map(|seed| shop.locx(&["run", "e.loc", "--seed", seed, "--json"]).json()["tables"].clone());
+    assert_eq!(first, second);
+    assert!(first[0]["rows"][0]["rooms"] == 141 + 1800 && first[1]["rows"][0]["reaches_m"] != 0, "{first}");
+}

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 /// A network in which every kind of matrix matters, and activity neither dies nor grows.
 pub fn lively(architecture: &Arc<Architecture>, device: &Device) -> Network {
-    Network::new(architecture.clone(), device, |&Slot { ref name, shape: [rows, columns], role }| {
+    Network::new(architecture.clone(), device, |&Slot { ref name, shape: [rows, columns], role, .. }| {
         let mut generator = Key::new(0).child(name).generator();
         let mut value = |index: usize| {
             let draw: f32 = generator.random_range(-1.0..1.0);

@@ -310,19 +310,19 @@ impl Checker<'_> {
                 .standard(name)
                 .map(|global| format!("`use {}`", self.program.modules[global.module].name))
         };
-        let standard: Vec<_> = self.program.standard_names().collect();
+        let visible: Vec<String> = scope.names(self.program).iter().map(ToString::to_string).collect();
+        let all: Vec<_> =
+            self.program.standard_names().map(ToString::to_string).chain(visible.clone()).collect();
         if let Some(definition) = later.find(|found| found.text == name.text) {
             mistake.also(definition.span, "it is defined here").hint("define it before it is used")
         } else if let Some(import) = import(&name.text) {
             mistake.hint(format!("add {import} at the top of the script"))
         } else if &*name.text == LISTENER {
             mistake.hint("name the listeners first, as in `vary listener in [natural]`")
-        } else if let Some(near) = nearest(&name.text, &scope.names(self.program)) {
-            mistake.hint(format!("did you mean `{near}`?"))
-        } else if let Some((near, import)) =
-            nearest(&name.text, &standard).and_then(|near| Some((near, import(near)?)))
-        {
-            mistake.hint(format!("did you mean `{near}`? It needs {import}"))
+        } else if let Some(near) = nearest(&name.text, &all) {
+            let import = import(near).filter(|_| !visible.iter().any(|name| name == near));
+            let needs = import.map_or(String::new(), |import| format!(" It needs {import}"));
+            mistake.hint(format!("did you mean `{near}`?{needs}"))
         } else {
             mistake.hint("`locx list` shows everything that is built in")
         }

@@ -128,9 +128,12 @@ impl Checker<'_> {
             }
             (Reshaping::Bootstrap, _) => first.clone().tabled(first.keys.clone()),
             (Reshaping::Threshold, _) => {
-                let adapted = scope.experiment.iter().flat_map(|(experiment, _)| &experiment.statements).any(|statement| {
-                    matches!((statement, written.name()), (Statement::Adapt { name, .. }, Some(own)) if name.text == own.text)
-                });
+                let adapted = scope.experiment.iter().flat_map(|(experiment, _)| &experiment.statements).any(
+                    |statement| {
+                        let Statement::Adapt { name, .. } = statement else { return false };
+                        written.name().is_some_and(|own| own.text == name.text)
+                    },
+                );
                 if !adapted {
                     return refuse(
                         written.span,

@@ -209,11 +209,11 @@ fn admit_start(start: &Listener, architectures: &[Arc<Architecture>], members: u
         start.members
     );
     let fits = |(own, member): (&Arc<Architecture>, usize)| {
-        own.ear == start.ear() && own.network == start.architecture(member).network
+        own.ear.channels == start.ear().channels && own.network == start.architecture(member).network
     };
     ensure!(
         architectures.iter().cycle().zip(1..=members).all(fits),
-        "a listener that starts from `{name}` must have its ear and its networks"
+        "a listener that starts from `{name}` must have its networks, and as many channels"
     );
     Ok(())
 }

@@ -82,7 +82,9 @@ impl Interpreter<'_> {
         let mut has_ears = defaults.is_empty();
         for stimulus in stimuli.iter().filter(|_| !defaults.is_empty()) {
             stimulus.signal.walk(&mut |part| {
-                has_ears |= matches!(part.step(), Step::Spatialise(_, place) if !matches!(place.room(), Room::Measured(_)))
+                if let Step::Spatialise(_, place) = part.step() {
+                    has_ears |= !matches!(place.room(), Room::Measured(_));
+                }
             });
         }
         defaults.retain(|default| has_ears || !default.starts_with("render(ears"));
