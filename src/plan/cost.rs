@@ -27,9 +27,10 @@ const HEARING: f64 = 380e9;
 const LEARNING: f64 = 190e9;
 /// Seconds for each number that a layer gives in training, beside its products.
 const ACTIVITY: f64 = 2e-9;
-/// Seconds to update one weight, and to load one.
+/// Seconds to update one weight, to load one, and to make, checkpoint and save one.
 const UPDATE: f64 = 20e-9;
 const LOADING: f64 = 8e-9;
+const STORING: f64 = 40e-9;
 /// Seconds that any job takes.
 const START: f64 = 0.1;
 
@@ -221,7 +222,7 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
         * schedule.batch as f64
         * (2.0 * pass.heard + members.min(threads() + 1.0) * (pass.heard + stored));
     Cost {
-        seconds: START + members * LOADING * weights + (rendering + members * learning) / threads(),
+        seconds: START + members * STORING * weights + (rendering + members * learning) / threads(),
         bytes: 2.0 * BASE + kept + batch + weights * (8.0 * members + 20.0 * members.min(threads())),
     }
 }
