@@ -12,7 +12,8 @@ INTRODUCTION = """# Replication
 
 Each row is a `headline` of a script in [experiments/](../experiments), run with its defaults. The script
 lists its departures from the paper. A figure's number is that of Francl & McDermott (2022), or of Saddler &
-McDermott (2024) where it says 2024. To write this page again:
+McDermott (2024) where it says 2024; these numbers have not been checked against the printed papers. To write
+this page again:
 
 ```sh
 locx test experiments --json | python tools/replication.py

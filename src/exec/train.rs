@@ -70,8 +70,8 @@ impl<E: From<Error> + Send> Course<'_, E> {
         let mut trainers =
             members.iter().map(|&member| self.resume(member, until)).collect::<Result<Vec<_>>>()?;
         let first = trainers.iter().map(|trainer| trainer.step).min().unwrap_or(until);
-        if first > 0 {
-            progress.say(format!("{}: resuming after {} examples", listener.name, first * batch));
+        if let Some(furthest @ 1..) = trainers.iter().map(|trainer| trainer.step).max() {
+            progress.say(format!("{}: resuming after {} examples", listener.name, furthest * batch));
         }
         let bar = progress.bar(&format!("training {}", listener.name), until * batch);
         bar.set_position((first * batch) as u64);
