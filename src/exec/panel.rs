@@ -147,11 +147,7 @@ impl Panel {
         let sounds: Vec<_> = sounds.par_iter().map(|audio| ear.receive(audio)).collect();
         self.device.attempt(|| {
             let batch = Batch::new(&sounds, &self.device);
-            if self.device.is_cpu() {
-                networks.par_iter().map(|network| network.hear(&batch)).collect()
-            } else {
-                networks.iter().map(|network| network.hear(&batch)).collect()
-            }
+            self.device.each(networks, |network| network.hear(&batch))
         })
     }
 

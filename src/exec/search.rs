@@ -1,7 +1,5 @@
 //! Architecture search: a listener's members compete, and the poor ones stop early.
 
-use rayon::prelude::*;
-
 use super::{Course, Renderer};
 use crate::digest::{Digest, NUMERIC_SOURCES};
 use crate::error::Error;
@@ -72,12 +70,7 @@ impl<E: From<Error> + Send> Course<'_, E> {
                 self.render(&renderer, first..(first + schedule.batch).min(schedule.examples))?;
             let maps: Vec<_> = self.device.attempt(|| {
                 let batch = Batch::new(&sounds, self.device);
-                let hear = |network: &Frozen| network.hear(&batch);
-                if self.device.is_cpu() {
-                    networks.par_iter().map(hear).collect()
-                } else {
-                    networks.iter().map(hear).collect()
-                }
+                self.device.each(networks.iter().collect(), |network| network.hear(&batch))
             })?;
             for (total, maps) in totals.iter_mut().zip(maps) {
                 for (values, truth) in maps.chunks(chart.directions.len()).zip(&truths) {

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::{Cache, Progress, Renderer, Roster, try_map, write_atomically};
 use crate::ear::Spectrum;
 use crate::error::{Error, Result, ensure};
@@ -169,10 +167,5 @@ fn teach(
         truths.extend(truths.iter().map(Truth::mirrored).collect::<Vec<_>>());
         batch = batch.with_mirror_images(device);
     }
-    let learn = |trainer: &mut Trainer| trainer.learn(&batch, &truths);
-    if device.is_cpu() {
-        pupils.into_par_iter().map(learn).collect()
-    } else {
-        pupils.into_iter().map(learn).collect()
-    }
+    device.each(pupils, |trainer| trainer.learn(&batch, &truths))
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use burn::tensor::{Tensor, TensorData};
+use rayon::prelude::*;
 
 use crate::compute::Pair;
 use crate::error::{Error, Result};
@@ -125,6 +126,15 @@ impl Device {
                     or use `--device cpu`",
             )
         })
+    }
+
+    /// Does the same work for several networks: side by side on the CPU, and in turn on a card.
+    pub fn each<T: Send, U: Send>(&self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+        if self.is_cpu() {
+            items.into_par_iter().map(work).collect()
+        } else {
+            items.into_iter().map(work).collect()
+        }
     }
 
     pub(super) fn tensor<const D: usize>(&self, values: Vec<f32>, shape: [usize; D]) -> Tensor<D> {
