@@ -64,42 +64,63 @@ fn maps_agree_with_the_cpu() {
     }
 }
 
+/// Takes so many steps on the card (0) or the CPU (1), from a checkpoint. It gives their losses and the next checkpoint.
+type Leg<'a> = &'a dyn Fn(usize, usize, Option<&[u8]>) -> (Vec<f32>, Vec<u8>);
+
+/// Holds the card's six losses to the CPU's, as `course` gathers them.
+fn assert_alike(name: &str, cpu: Device, course: impl Fn(Leg) -> [Vec<f32>; 2]) {
+    let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
+    let (architecture, mut schedule) = (listener.architecture(1), listener.training.schedule);
+    (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
+    let stretches = noise(1.2).frames;
+    let sounds = stretches
+        .chunks(7200)
+        .map(|frames| architecture.ear.receive(&Audio { rate: 48_000, frames: frames.into() }));
+    let (sounds, truths): (Vec<_>, Vec<_>) =
+        sounds.zip(architecture.head.iter().step_by(61).map(|&source| Truth::Sources(vec![source]))).unzip();
+    let [card, cpu] = course(&|side, steps, checkpoint| {
+        let device = &devices[side];
+        let network = Network::random(architecture.clone(), Key::new(0), device);
+        let (mut trainer, batch) =
+            (Trainer::new(network, schedule, Key::new(1)), Batch::new(&sounds, device));
+        checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
+        let losses = (0..steps).map(|_| trainer.learn(&batch, &truths)).collect();
+        (losses, trainer.checkpoint(&listener.label(1, device)))
+    });
+    assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
+    assert!(
+        card.iter().zip(&cpu).all(|(card, cpu)| (card - cpu).abs() < 0.02),
+        "{name}: {card:?} and {cpu:?}"
+    );
+}
+
+fn crossing_over(leg: Leg) -> [Vec<f32>; 2] {
+    let first = [0, 1].map(|side| leg(side, 3, None));
+    [0, 1].map(|side| [first[side].0.clone(), leg(side, 3, Some(&first[1 - side].1)).0].concat())
+}
+
 #[test]
 fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
-    // On eight examples, training magnifies any rounding many times over in a step. So after every two
-    // steps both devices go on from one checkpoint, and `unrolled` is held to single precision.
-    let exact = Device::cpu_in_single_precision;
-    for (name, cpu) in [("attending", Device::cpu()), ("attending", exact()), ("unrolled", exact())] {
-        let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
-        let (architecture, mut schedule) = (listener.architecture(1), listener.training.schedule);
-        (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
-        let stretches = noise(1.2).frames;
-        let sounds = stretches
-            .chunks(7200)
-            .map(|frames| architecture.ear.receive(&Audio { rate: 48_000, frames: frames.into() }));
-        let (sounds, truths): (Vec<_>, Vec<_>) = sounds
-            .zip(architecture.head.iter().step_by(61).map(|&source| Truth::Sources(vec![source])))
-            .unzip();
-        let two_steps = |device: &Device, checkpoint: Option<&[u8]>| {
-            let network = Network::random(architecture.clone(), Key::new(0), device);
-            let (mut trainer, batch) =
-                (Trainer::new(network, schedule, Key::new(1)), Batch::new(&sounds, device));
-            checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
-            ([(); 2].map(|()| trainer.learn(&batch, &truths)), trainer.checkpoint(&listener.label(1, device)))
-        };
-        let ([mut card, mut cpu], mut checkpoint) = ([Vec::new(), Vec::new()], None::<Vec<u8>>);
+    assert_alike("attending", Device::cpu(), crossing_over);
+}
+
+#[test]
+#[ignore = "known miss: training magnifies rounding, and the losses drift about 0.065 apart"]
+fn training_of_an_unrolled_network_follows_the_cpu() {
+    assert_alike("unrolled", Device::cpu(), crossing_over);
+}
+
+#[test]
+fn from_one_checkpoint_an_unrolled_network_takes_the_cpus_step() {
+    assert_alike("unrolled", Device::cpu_in_single_precision(), |leg| {
+        let (mut losses, mut checkpoint) = ([Vec::new(), Vec::new()], None::<Vec<u8>>);
         for leader in [0, 1, 0] {
-            let legs = devices.each_ref().map(|device| two_steps(device, checkpoint.as_deref()));
-            card.extend(legs[0].0);
-            cpu.extend(legs[1].0);
+            let legs = [0, 1].map(|side| leg(side, 2, checkpoint.as_deref()));
+            losses.iter_mut().zip(&legs).for_each(|(losses, leg)| losses.extend(&leg.0));
             checkpoint = Some(legs[leader].1.clone());
         }
-        assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
-        assert!(
-            card.iter().zip(&cpu).all(|(card, cpu)| (card - cpu).abs() < 0.02),
-            "{name}: {card:?} and {cpu:?}"
-        );
-    }
+        losses
+    });
 }
 
 #[test]

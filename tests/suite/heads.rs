@@ -45,6 +45,14 @@ fn smoothing_loses_detail_by_degrees_and_keeps_the_delay() {
 }
 
 #[test]
+#[ignore = "known miss: 256 terms differ from the whole by 0.47 dB, and one term ripples by 0.13 dB"]
+fn smoothing_is_exact_at_both_ends() {
+    assert!(rms_gap(&spectrum("smoothed(kemar, 256)"), &spectrum("kemar")) < 0.3);
+    let flat = spectrum("smoothed(kemar, 1)");
+    assert!(flat.iter().all(|gain| (gain - flat[0]).abs() < 0.1), "{flat:?}");
+}
+
+#[test]
 fn interpolation_passes_through_the_measurements_and_moves_steadily_between_them() {
     assert!(rms_gap(&spectrum("interpolated(kemar)"), &spectrum("kemar")) < 0.1);
     let lags = [10.0, 11.0, 12.5, 14.0, 15.0].map(|azimuth| itd(azimuth, "interpolated(kemar)"));
