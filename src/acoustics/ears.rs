@@ -10,7 +10,7 @@ use super::table::Table;
 use super::{Direction, head_response, neighbours, sofa};
 use crate::digest::Digest;
 use crate::error::{Result, ensure};
-use crate::signal::Frame;
+use crate::signal::{Frame, amplitude};
 
 /// The furthest that a source may lie from a measured direction, in degrees.
 const WIDEST_GAP: f64 = 10.0;
@@ -36,6 +36,9 @@ struct Treatment {
     /// How many terms of each log spectrum are kept.
     terms: Option<usize>,
     interpolated: bool,
+    /// How many dB each ear loses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plugs: Option<[f64; 2]>,
 }
 
 #[derive(Debug)]
@@ -137,6 +140,15 @@ impl Ears {
         self.variant("interpolated".into(), Treatment { interpolated: true, ..self.treatment })
     }
 
+    pub fn plugged(&self, [left, right]: [f64; 2]) -> Arc<Self> {
+        let earlier = self.treatment.plugs.unwrap_or_default();
+        let plugs = Some([earlier[0] + left, earlier[1] + right]);
+        self.variant(
+            format!("plugged by {left} dB on the left and {right} dB on the right"),
+            Treatment { plugs, ..self.treatment },
+        )
+    }
+
     fn variant(&self, words: String, treatment: Treatment) -> Arc<Self> {
         let make =
             || Self::new(format!("{}, {words}", self.name), self.source, self.measured.clone(), treatment);
@@ -154,7 +166,19 @@ impl Ears {
 
     pub(super) fn response(&self, direction: usize) -> Cow<'_, [Frame]> {
         let measured = &self.measured.responses[direction];
-        self.treatment.terms.map_or(measured.into(), |terms| head_response::smoothed(measured, terms).into())
+        let mut response = self
+            .treatment
+            .terms
+            .map_or(Cow::from(measured), |terms| head_response::smoothed(measured, terms).into());
+        if let Some([left, right]) =
+            self.treatment.plugs.map(|plugs| plugs.map(|loss| amplitude(-loss) as f32))
+        {
+            response
+                .to_mut()
+                .iter_mut()
+                .for_each(|frame| *frame = Frame::new(frame.re * left, frame.im * right));
+        }
+        response
     }
 
     fn toward(&self, vector: [f64; 3]) -> Vec<Frame> {

@@ -2,6 +2,7 @@
 
 mod direction;
 mod ears;
+mod echoes;
 mod head_response;
 mod images;
 mod measured;
@@ -15,6 +16,7 @@ mod table;
 
 pub use direction::{Direction, Place, fold, wrap};
 pub use ears::Ears;
+pub use echoes::Echo;
 pub use measured::MeasuredRoom;
 pub use response::Placement;
 pub use room::{BANDS, Material, Room, Shoebox};

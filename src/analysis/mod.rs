@@ -13,7 +13,7 @@ mod table;
 pub use datum::Datum;
 pub use figure::{Figure, LETTERS, Mark};
 pub use results::{Claim, Estimate, Headline, Row, Score, Summary};
-pub use staircase::{Staircase, Stride, Track};
+pub use staircase::{Staircase, State, Stride, Track};
 pub use table::{Axis, Grid, Table};
 
 /// The keys that every answer has, besides the experiment's own factors.

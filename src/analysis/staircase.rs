@@ -1,6 +1,9 @@
 //! The transformed up-down procedure (Levitt 1971), between bounds.
 
+use std::collections::HashMap;
+
 use super::statistics::{geomean, mean};
+use crate::quantity::same;
 
 /// How a level moves.
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +28,8 @@ pub struct Staircase {
 #[derive(Debug, Clone)]
 pub struct Track {
     pub level: f64,
+    /// Strides up from the start. The levels are one ladder, whose ends are the bounds.
+    rung: i32,
     /// The level at each reversal so far.
     pub reversals: Vec<f64>,
     /// The latest answer, and how many like it have come since the level last moved.
@@ -32,9 +37,19 @@ pub struct Track {
     falling: Option<bool>,
 }
 
+/// One place in a staircase's course, for a page that follows it without knowing its rule.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct State {
+    #[serde(skip)]
+    pub level: f64,
+    pub rung: i32,
+    /// The state after a wrong answer and after a right one, unless the track ends.
+    pub next: [Option<usize>; 2],
+}
+
 impl Staircase {
     pub fn begin(&self) -> Track {
-        Track { level: self.start, reversals: Vec::new(), run: (true, 0), falling: None }
+        Track { level: self.start, rung: 0, reversals: Vec::new(), run: (true, 0), falling: None }
     }
 
     pub fn is_finished(&self, track: &Track) -> bool {
@@ -46,17 +61,49 @@ impl Staircase {
         if track.run.1 < if correct { self.down } else { self.up } {
             return;
         }
-        let sign = if correct { -1.0 } else { 1.0 };
+        let rung = track.rung + if correct { -1 } else { 1 };
         let next = match self.stride {
-            Stride::Step(step) => track.level + sign * step,
-            Stride::Factor(factor) => track.level * factor.powf(sign),
+            Stride::Step(step) => self.start + f64::from(rung) * step,
+            Stride::Factor(factor) => self.start * factor.powi(rung),
         };
         let next = next.clamp(self.bounds.0, self.bounds.1);
         // A track that is held at a bound would otherwise never end.
-        if track.falling == Some(!correct) || next == track.level {
+        let is_held = same(next, track.level);
+        if track.falling == Some(!correct) || is_held {
             track.reversals.push(track.level);
         }
-        (track.level, track.run.1, track.falling) = (next, 0, Some(correct));
+        if !is_held {
+            (track.level, track.rung) = (next, rung);
+        }
+        (track.run.1, track.falling) = (0, Some(correct));
+    }
+
+    /// Every state that a track can be in, the first being its start. `None` if there are more than `most`.
+    pub fn states(&self, most: usize) -> Option<Vec<State>> {
+        let (mut tracks, mut places, mut states) = (vec![(self.begin(), 0)], HashMap::new(), Vec::new());
+        while let Some((track, trials)) = tracks.get(states.len()).cloned() {
+            let next = [false, true].map(|correct| {
+                let mut track = track.clone();
+                self.answer(&mut track, correct);
+                let state = (track.rung, track.reversals.len(), track.run, track.falling);
+                (!self.is_finished(&track) && trials + 1 < self.max_trials).then(|| {
+                    *places.entry(state).or_insert_with(|| {
+                        tracks.push((track, trials + 1));
+                        tracks.len() - 1
+                    })
+                })
+            });
+            states.push(State { level: track.level, rung: track.rung, next });
+            if tracks.len() > most {
+                return None;
+            }
+        }
+        Some(states)
+    }
+
+    /// About how many trials a track takes.
+    pub fn usual_length(&self) -> usize {
+        self.max_trials.min(5 * (self.down + self.up) * self.reversals / 4)
     }
 
     /// The mean of some reversals, on the scale on which the level moves.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Datum;
 use crate::error::{Error, Result, ensure};
+use crate::key::Key;
 
 /// The most cells in one table.
 const MOST_CELLS: usize = 50_000_000;
@@ -138,6 +139,30 @@ impl Grid {
             .map(|(axis, level)| format!("{}: {level}", axis.name))
             .collect::<Vec<_>>()
             .join(", ")
+    }
+
+    /// At most `count` of some cells, in their order, chosen so that each key's levels come about equally often.
+    pub fn spread(&self, cells: &[usize], count: usize) -> Vec<usize> {
+        if cells.len() <= count {
+            return cells.into();
+        }
+        let considered =
+            rand::seq::index::sample(&mut Key::new(0).generator(), cells.len(), cells.len().min(20 * count));
+        let mut left: Vec<_> =
+            considered.iter().map(|index| (cells[index], self.position(cells[index]))).collect();
+        let mut uses: Vec<_> = self.axes.iter().map(|axis| vec![0; axis.levels.len()]).collect();
+        let mut chosen = Vec::new();
+        for _ in 0..count {
+            let wear = |index: &usize| {
+                left[*index].1.iter().zip(&uses).map(|(&level, uses)| uses[level]).sum::<usize>()
+            };
+            let (cell, position) =
+                left.remove((0..left.len()).min_by_key(wear).expect("there are more cells than are wanted"));
+            position.iter().zip(&mut uses).for_each(|(&level, uses)| uses[level] += 1);
+            chosen.push(cell);
+        }
+        chosen.sort();
+        chosen
     }
 
     pub fn project(&self, target: &Self) -> Result<Projection> {

@@ -1,15 +1,10 @@
-//! Directions, and the ways to read one from a listener's map.
+//! Directions, and the angles between them.
 
 use super::space::ELEVATION;
 use super::*;
 use crate::acoustics::{self, Direction};
 
-const INTERVAL: Accepts = Accepts::Is(Kind::Interval);
-const CHOICES: Accepts = Accepts::List(&BEARING);
-const AMONG: Parameter = needs("among", CHOICES).optional();
-
-/// `of` is read in place of the listener's answer, or names one of several things that were played.
-const READOUT: &[Parameter] = &[needs("of", Accepts::OneOf(&[DIRECTION, SCENE, INTERVAL])).optional(), AMONG];
+pub(super) const CHOICES: Accepts = Accepts::List(&BEARING);
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
@@ -30,71 +25,6 @@ pub(super) const ALL: &[Builtin] = &[
         returns: Returns::Always(DIRECTION),
         behaviour: Behaviour::Plain(|call| {
             call.take().map(|(lateral, polar)| Value::Direction(Direction::interaural(lateral, polar)))
-        }),
-    },
-    Builtin {
-        name: "direction",
-        about: "After `ask`, the peak of the listener's map, or its best `among` some choices. \
-            Given a scene, the direction of its source.",
-        example: "ask heard = direction()",
-        parameters: READOUT,
-        returns: Returns::Always(DIRECTION),
-        behaviour: Behaviour::Readout(|call| read(call).map(Value::Direction)),
-    },
-    Builtin {
-        name: "azimuth",
-        about: "The azimuth of the listener's answer, or of a direction or \
-            scene: from -180 to 180 deg, positive to the right.",
-        example: "ask heard = azimuth(among: frontal)",
-        parameters: READOUT,
-        returns: Returns::Always(ANGLE),
-        behaviour: Behaviour::Readout(|call| degrees(read(call)?.azimuth)),
-    },
-    Builtin {
-        name: "elevation",
-        about: "The elevation of the listener's answer, or of a direction or scene.",
-        example: "ask heard = elevation()",
-        parameters: READOUT,
-        returns: Returns::Always(ANGLE),
-        behaviour: Behaviour::Readout(|call| degrees(read(call)?.elevation)),
-    },
-    Builtin {
-        name: "mean_azimuth",
-        about: "The mean azimuth of the listener's map, weighted by probability. Unlike the peak, it is \
-            not tied to a grid.",
-        example: "ask heard = mean_azimuth(among: frontal)",
-        parameters: &[needs("of", INTERVAL).optional(), AMONG],
-        returns: Returns::Always(ANGLE),
-        behaviour: Behaviour::Readout(|call| {
-            degrees(map(call)?.mean_azimuth(call.arguments[1].get::<Option<Vec<_>>>()?.as_deref())?)
-        }),
-    },
-    Builtin {
-        name: "strength",
-        about: "The value of the listener's map at a direction: a probability, a density or a score.",
-        example: "ask ahead = strength(at: 0 deg)",
-        parameters: &[needs("of", INTERVAL).optional(), needs("at", BEARING)],
-        returns: Returns::Always(PLAIN),
-        behaviour: Behaviour::Readout(|call| map(call)?.value_at(call.arguments[1].get()?).map(plain)),
-    },
-    Builtin {
-        name: "active",
-        about: "For a listener who hears several sources, the directions at which its map is at least \
-            `ratio` times its highest: the strongest first, and no more than `most`.",
-        example: "vary listener in [counter]\nplay noise(100 ms) |> at(30 deg)\nask units = \
-            count(active(ratio: 10%))",
-        parameters: &[
-            needs("of", INTERVAL).optional(),
-            AMONG,
-            needs("ratio", PLAIN).between(0.0, 1.0),
-            needs("most", PLAIN).counting(1, 100_000).or(|| plain(8.0)),
-        ],
-        returns: Returns::Always(Accepts::List(&DIRECTION)),
-        behaviour: Behaviour::Readout(|call| {
-            let (_, among, ratio, most): (Value, Option<Vec<_>>, _, _) = call.take()?;
-            Value::list(
-                map(call)?.active(ratio, among.as_deref())?.into_iter().take(most).map(Value::Direction),
-            )
         }),
     },
     Builtin {
@@ -149,32 +79,11 @@ pub(super) const ALL: &[Builtin] = &[
     },
 ];
 
-fn degrees(angle: f64) -> Result<Value> {
+pub(super) fn degrees(angle: f64) -> Result<Value> {
     Ok(Value::number(angle, Dimension::Angle))
 }
 
-fn map<'a>(call: &Call<'a>) -> Result<Map<'a>> {
-    let map = match (&call.arguments[0], call.maps) {
-        (Value::Interval(interval), maps) => maps.get(*interval),
-        (_, [only]) => Some(only),
-        (_, []) => None,
-        _ => return Err(Error::new("a trial plays several things here, so a read-out must name one")),
-    };
-    map.copied().ok_or_else(|| Error::new("the listener's answer can be read only after `ask`"))
-}
-
-fn read(call: &Call) -> Result<Direction> {
-    let own = match &call.arguments[0] {
-        Value::None | Value::Interval(_) => {
-            return map(call)?.peak(call.arguments[1].get::<Option<Vec<_>>>()?.as_deref());
-        }
-        Value::Signal(scene) => scene.direction()?,
-        direction => direction.get()?,
-    };
-    if let Value::None = call.arguments[1] { Ok(own) } else { nearest(own, &call.arguments[1])?.get() }
-}
-
-fn nearest(direction: Direction, choices: &Value) -> Result<Value> {
+pub(super) fn nearest(direction: Direction, choices: &Value) -> Result<Value> {
     let gaps =
         choices.get::<Vec<Direction>>()?.into_iter().map(|choice| choice.angle_to(direction)).enumerate();
     let best = gaps.reduce(|best, next| if next.1 < best.1 - 1e-9 { next } else { best });

@@ -10,6 +10,10 @@ use crate::digest::Digest;
 use crate::error::ensure;
 use crate::folders::files_in;
 
+const fn plug(side: &'static str) -> Parameter {
+    needs(side, GAIN).between(0.0, 120.0).or(|| Value::number(0.0, Dimension::Gain))
+}
+
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
         name: "kemar",
@@ -71,6 +75,16 @@ pub(super) const ALL: &[Builtin] = &[
         returns: Returns::First,
         behaviour: Behaviour::Plain(|call| {
             call.take().map(|(ears, terms): (Arc<Ears>, _)| Value::Ears(ears.smoothed(terms)))
+        }),
+    },
+    Builtin {
+        name: "plugged",
+        about: "Ears of which each loses so much, at all frequencies.",
+        example: "kemar |> plugged(left: 20 dB)",
+        parameters: &[needs("ears", EARS), plug("left"), plug("right")],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| {
+            call.take().map(|(ears, left, right): (Arc<Ears>, _, _)| Value::Ears(ears.plugged([left, right])))
         }),
     },
     Builtin {

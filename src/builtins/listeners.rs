@@ -6,7 +6,7 @@ use super::*;
 use crate::acoustics::Direction;
 use crate::ear::{Cochlea, Filters, NERVE_RATE, nerve_samples};
 use crate::error::ensure;
-use crate::listener::{ALGORITHMS, Layer, Method, Output};
+use crate::listener::{ALGORITHMS, Layer, Method, Microphones, Output};
 
 const LAYER: Returns = Returns::Always(Accepts::Is(Kind::Layer));
 const PAIR: Accepts = Accepts::List(&PLAIN);
@@ -209,8 +209,18 @@ pub(super) const ALL: &[Builtin] = &[
                 Error::new(format!("there is no method called {name}"))
                     .hint(format!("the methods are {known}"))
             })?;
-            Ok(Value::Method(Method { algorithm, spacing, band }))
+            Ok(Value::Method(Method::Microphones(Microphones { algorithm, spacing, band })))
         }),
+    },
+    Builtin {
+        name: "cancellation",
+        about: "A listener's `method` for detection: equalisation and cancellation (Durlach 1963) in the \
+                auditory filter at one frequency. It answers `detected`, and the peak of its map is the \
+                delay that cancels best, with half a period at 90 deg.",
+        example: "cancellation(500 Hz)",
+        parameters: &[needs("frequency", FREQUENCY).between(50.0, 16_000.0)],
+        returns: Returns::Always(Accepts::Is(Kind::Method)),
+        behaviour: Behaviour::Plain(|call| Ok(Value::Method(Method::Cancellation(call.arguments[0].get()?)))),
     },
 ];
 

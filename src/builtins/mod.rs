@@ -1,5 +1,5 @@
 //! Each built-in, once: its parameters, its documentation and what it does.
-//! The checker, the evaluator and `locx list` all read these definitions.
+//! The checker, the evaluator and the manual all read these definitions.
 
 mod corpora;
 mod directions;
@@ -11,6 +11,7 @@ mod listeners;
 mod measurements;
 mod numbers;
 mod procedures;
+mod readouts;
 mod relations;
 mod shaping;
 mod sounds;
@@ -27,6 +28,7 @@ use crate::key::Key;
 use crate::lang::types::{Accepts, Kind, Type};
 use crate::lang::value::{FromValue, Value};
 use crate::listener::Map;
+use crate::people::Interview;
 use crate::plan::{Signal, Step};
 use crate::quantity::Dimension;
 use crate::signal::NYQUIST;
@@ -37,13 +39,14 @@ pub use relations::Pairs;
 pub use summaries::mean;
 pub use tables::{Reshaping, read_table};
 
-pub const GROUPS: [(&str, &[Builtin]); 15] = [
+pub const GROUPS: [(&str, &[Builtin]); 16] = [
     ("Sounds", sounds::ALL),
     ("Changing sounds", shaping::ALL),
     ("Space", space::ALL),
     ("Ears", ears::ALL),
     ("Measurements", measurements::ALL),
-    ("Directions and read-outs", directions::ALL),
+    ("Directions", directions::ALL),
+    ("Read-outs", readouts::ALL),
     ("Random draws", draws::ALL),
     ("Recorded sounds", corpora::ALL),
     ("Listeners", listeners::ALL),
@@ -112,6 +115,8 @@ pub struct Call<'a> {
     pub key: Key,
     /// While a question is asked, one for each thing that was played.
     pub maps: &'a [Map<'a>],
+    /// In place of those, if the listener is a person.
+    pub interview: Option<&'a Interview>,
     pub inputs: &'a Inputs,
     /// Where relative paths start.
     pub folder: &'a Path,
@@ -180,6 +185,23 @@ impl Parameter {
 
     const fn counting(self, least: usize, greatest: usize) -> Self {
         Self { whole: true, ..self.between(least as f64, greatest as f64) }
+    }
+
+    /// What it takes, for the manual. `first` is the name of its built-in's first parameter.
+    pub fn describe(&self, first: &str) -> String {
+        let kind = match self.accepts {
+            Accepts::LikeFirst => format!("of the same kind as `{first}`"),
+            Accepts::InUnitOfFirst | Accepts::StepOfFirst => format!("a number in the unit of `{first}`"),
+            Accepts::RangeOfFirst => format!("a range in the unit of `{first}`"),
+            Accepts::Key | Accepts::NewKey => "the bare name of a key".into(),
+            accepts => accepts.describe(),
+        };
+        match self.limits.zip(self.accepts.example().dimension()) {
+            Some(((least, greatest), unit)) if greatest < 1e9 => {
+                format!("{kind}, from {:.4} to {:.6}", unit.of(least), unit.of(greatest))
+            }
+            _ => kind,
+        }
     }
 
     /// Refuses an argument that lies outside the limits.

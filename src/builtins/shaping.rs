@@ -22,21 +22,41 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "ramp",
-        about: "Fades a sound in at its onset and out at its offset, along a squared cosine.",
+        about: "Fades a sound in at its onset and out at its offset, along a squared cosine. `off` gives the \
+                offset a time of its own.",
         example: "noise(100 ms) |> ramp(5 ms)",
         parameters: &[
             needs("sound", Accepts::OneOf(&[SOUND, BINAURAL])),
             needs("time", TIME).between(0.0, crate::plan::LONGEST_STIMULUS),
+            needs("off", TIME).between(0.0, crate::plan::LONGEST_STIMULUS).optional(),
         ],
         returns: Returns::First,
         behaviour: Behaviour::Plain(|call| {
-            let (input, rise): (Signal, f64) = call.take()?;
-            let [each, whole] = [rise, input.duration()].map(|time| Dimension::Time.of(time));
+            let (input, rise, fall): (Signal, f64, Option<f64>) = call.take()?;
+            let fall = fall.unwrap_or(rise);
+            let [on, off, whole] = [rise, fall, input.duration()].map(|time| Dimension::Time.of(time));
             ensure!(
-                samples(2.0 * rise) <= samples(input.duration()) + 1,
-                "two ramps of {each} do not fit in a sound that lasts {whole:.4}"
+                samples(rise + fall) <= samples(input.duration()) + 1,
+                "ramps of {on} and {off} do not fit in a sound that lasts {whole:.4}",
+                hint = "shorten the ramps, or lengthen the sound"
             );
-            signal(Step::Ramp { input, rise })
+            signal(Step::Ramp { input, rise, fall })
+        }),
+    },
+    Builtin {
+        name: "shift_phase",
+        about: "Advances the phase of all that a sound holds within a band; 180 deg inverts it. A shift in \
+                part of the spectrum smears onsets, so `ramp` comes after it.",
+        example: "noise(500 ms) |> shift_phase(180 deg, around(600 Hz, 0.2 oct))",
+        parameters: &[
+            needs("sound", SOUND),
+            needs("angle", ANGLE),
+            needs("band", BAND).between(0.0, NYQUIST).or(|| Value::Range(0.0, NYQUIST, Dimension::Frequency)),
+        ],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| {
+            let (input, angle, band): (_, f64, _) = call.take()?;
+            signal(Step::Phase { input, angle: angle.to_radians(), band })
         }),
     },
     Builtin {

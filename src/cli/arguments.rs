@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::manual::Shelf;
+
 /// Spatial-hearing experiments on neural-network listeners.
 #[derive(Parser)]
 #[command(
@@ -52,21 +54,64 @@ pub enum Command {
     Test(Test),
     /// Say where a listener hears stereo recordings
     Localize(Localize),
+    /// Write a script as a page on which a class can sit it
+    Export(Export),
+    /// Start a script from a template
+    New(New),
+    /// Put scripts in the standard layout
+    Fmt(Format),
     /// List the bundled scripts, the standard library and the built-ins
     List {
         /// List only these
-        what: Option<Listing>,
+        what: Option<Shelf>,
     },
+    /// Explain a built-in, a statement or a name from the library; with none, print the whole reference
+    Doc { name: Option<String> },
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Some editors pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print the script that completes locx's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Listing {
-    #[value(alias = "experiments")]
-    Scripts,
-    Listeners,
-    Worlds,
-    Library,
-    Builtins,
+#[derive(Args)]
+pub struct New {
+    /// The file to write
+    pub file: PathBuf,
+    /// loudspeakers, headphones, room or staircase, or the name of a bundled script to copy
+    #[arg(long, value_name = "NAME", default_value = "loudspeakers")]
+    pub template: String,
+}
+
+#[derive(Args)]
+pub struct Format {
+    /// Scripts, or folders to look for them in
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing, and fail if anything would change
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Sitting {
+    /// The most trials that a person sits; repeats are dropped first, then conditions
+    #[arg(long, value_name = "N", default_value = "200")]
+    pub trials: std::num::NonZeroUsize,
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[command(flatten)]
+    pub script: Script,
+    /// Where to write [default: results/SCRIPT/page]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub sitting: Sitting,
 }
 
 #[derive(Args)]
@@ -82,7 +127,7 @@ pub struct Choices {
     /// Give one of the script's params a value, as in --set "gap=5 ms"
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub settings: Vec<String>,
-    /// Use this listener in place of the script's first
+    /// Use this listener in place of the script's first; with `me`, you sit the experiment in a browser
     #[arg(long, value_name = "NAME")]
     pub listener: Option<String>,
     /// The seed of the trials' random draws [default: 0]
@@ -100,6 +145,17 @@ pub struct Run {
     /// First train any listener that has no weights
     #[arg(long)]
     pub train: bool,
+    /// Run again whenever the script, or a file that it reads, changes
+    #[arg(long)]
+    pub watch: bool,
+    /// Analyse people's responses beside the model: a CSV file, or a folder of them
+    #[arg(long, value_name = "FOLDER")]
+    pub responses: Option<PathBuf>,
+    #[command(flatten)]
+    pub sitting: Sitting,
+    /// The port on which `--listener me` is served to this computer [default: any that is free]
+    #[arg(long, value_name = "N", default_value = "0", hide_default_value = true)]
+    pub port: u16,
 }
 
 #[derive(Args)]
@@ -146,6 +202,9 @@ pub struct Test {
     /// Accept the tables as the new snapshots, unless a claim fails
     #[arg(long, conflicts_with_all = ["settings", "listener", "seed"])]
     pub update: bool,
+    /// First train any listener that has no weights
+    #[arg(long)]
+    pub train: bool,
     #[command(flatten)]
     pub choices: Choices,
 }

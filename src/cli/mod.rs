@@ -7,13 +7,17 @@ mod render;
 mod run;
 mod script;
 mod search;
+mod serve;
+mod sit;
 mod test;
 mod train;
+mod watch;
+mod write;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use serde_json::json;
 
 use crate::error::Error;
@@ -36,6 +40,12 @@ struct Reply {
     text: String,
     json: serde_json::Value,
     status: Status,
+}
+
+impl Reply {
+    fn done(text: String, json: serde_json::Value) -> Self {
+        Self { text, json, status: Status::Done }
+    }
 }
 
 /// Why a command could not be carried out.
@@ -75,7 +85,7 @@ impl Refusal {
     }
 }
 
-fn carry_out(command: Command, processor: Processor) -> Result<Reply, Refusal> {
+fn carry_out(command: Command, processor: Processor, json: bool) -> Result<Reply, Refusal> {
     let device = &match processor {
         Processor::Cpu => Device::cpu(),
         Processor::Gpu => Device::gpu()?,
@@ -85,7 +95,7 @@ fn carry_out(command: Command, processor: Processor) -> Result<Reply, Refusal> {
         Progress::Shown.say(format!("Computing on {}.", device.name()));
     }
     match command {
-        Command::Run(run) => run::run(&run, device),
+        Command::Run(run) => run::run(&run, device, json),
         Command::Check(script) => run::check(&script, device),
         Command::Plan(script) => run::plan(&script, device),
         Command::Render(render) => render::render(&render, device),
@@ -93,7 +103,18 @@ fn carry_out(command: Command, processor: Processor) -> Result<Reply, Refusal> {
         Command::Search(search) => search::search(&search, device),
         Command::Test(test) => test::test(&test, device),
         Command::Localize(localize) => localize::localize(&localize, device),
-        Command::List { what } => list::list(what),
+        Command::Export(export) => sit::export(&export, device),
+        Command::New(new) => write::new(&new),
+        Command::Fmt(format) => write::fmt(&format),
+        Command::List { what } => Ok(list::list(what)),
+        Command::Doc { name } => list::doc(name.as_deref()),
+        Command::Lsp { .. } => Ok(crate::editor::serve().map(|()| Reply::done(String::new(), json!(null)))?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "locx", &mut script);
+            let script = String::from_utf8_lossy(&script).into_owned();
+            Ok(Reply::done(script.clone(), json!(script)))
+        }
     }
 }
 
@@ -103,7 +124,12 @@ pub fn main() -> ExitCode {
     let _ = miette::set_hook(Box::new(|_| {
         Box::new(miette::MietteHandlerOpts::new().wrap_lines(console::user_attended_stderr()).build())
     }));
-    let reply = carry_out(command, device).unwrap_or_else(|refusal| Reply {
+    conclude(carry_out(command, device, json), json)
+}
+
+/// Prints what a command has to say.
+fn conclude(outcome: Result<Reply, Refusal>, json: bool) -> ExitCode {
+    let reply = outcome.unwrap_or_else(|refusal| Reply {
         text: String::new(),
         json: json!({ "errors": refusal.show() }),
         status: Status::Wrong,

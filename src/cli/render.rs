@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::arguments::Render;
 use super::script::Opened;
-use super::{Refusal, Reply, Status};
-use crate::ear::Cochlea;
+use super::{Refusal, Reply};
+
 use crate::error::ensure;
 use crate::exec::{Renderer, try_map};
 use crate::lang::{Design, Presentation};
@@ -81,7 +81,7 @@ pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Resu
             counted(items.len(), "WAV file"),
             out.display()
         );
-        Ok(Reply { text, json: items.iter().map(entry).collect(), status: Status::Done })
+        Ok(Reply::done(text, items.iter().map(entry).collect()))
     })
 }
 
@@ -136,11 +136,11 @@ fn write(
 ) -> crate::error::Result<()> {
     let audio = renderer.audio(&stimulus.signal, stimulus.sounding())?;
     folder.write(&format!("{stem}.wav"), file::wav(&audio)?)?;
-    let ear = design.casts.first().map_or(Cochlea::USUAL, |cast| cast.listener.ear());
+    let ear = design.ear();
     let heard = ear.hear(&audio);
     folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
     folder.write(
         &format!("{stem}.svg"),
-        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name, design.grid.describe(*trial))),
+        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name, design.grid.describe(*trial)), 1600),
     )
 }

@@ -1,12 +1,18 @@
 //! `locx run`, and its two rehearsals: `check` and `plan`.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::arguments::{Run, Script};
 use super::script::Opened;
+use super::sit::{ME, sit};
 use super::{Refusal, Reply, Status};
 use crate::analysis::Claim;
+use crate::lang::Program;
 use crate::listener::Device;
+use crate::people::People;
 use crate::report::manifest::Manifest;
 use crate::report::{self, plan};
 use crate::study::Outcome;
@@ -19,11 +25,42 @@ pub fn claims_status(outcomes: &[Outcome]) -> Status {
     }
 }
 
-pub fn run(Run { script, out, train }: &Run, device: &Device) -> Result<Reply, Refusal> {
-    let opened = Opened::find(&script.script, &script.choices, device)?;
+pub fn run(arguments: &Run, device: &Device, json: bool) -> Result<Reply, Refusal> {
+    if arguments.watch {
+        super::watch::watch(&arguments.script.script, json, |files| once(arguments, device, files))
+    } else {
+        once(arguments, device, &mut Vec::new())
+    }
+}
+
+/// Adds the files that the script reads to `read`.
+fn once(
+    Run { script, out, train, responses, sitting, port, .. }: &Run,
+    device: &Device,
+    read: &mut Vec<PathBuf>,
+) -> Result<Reply, Refusal> {
+    let mut opened = Opened::find(&script.script, &script.choices, device)?;
     let out = out.clone().unwrap_or_else(|| opened.results_folder());
+    read.extend(
+        Program::load(&opened.request)
+            .sources
+            .iter()
+            .filter(|own| !own.standard)
+            .map(|own| PathBuf::from(&own.name)),
+    );
+    let people = match (opened.options.listener.take_if(|name| name == ME), responses) {
+        (Some(_), None) => Some((ME.into(), sit(&mut opened, sitting, *port, &out)?)),
+        (me, Some(path)) => Some((me.unwrap_or("people".into()), path.clone())),
+        (None, None) => opened.repeats.as_ref().and_then(|manifest| manifest.responses.clone()),
+    };
+    read.extend(people.iter().map(|people| people.1.clone()));
+    opened.options.people =
+        people.map(|(name, path)| People::read(&name, &path).map(Arc::new)).transpose()?;
+    opened.options.exhibits = true;
     opened.study(|study| {
-        let outcomes = study.run(*train)?;
+        let outcomes = study.run(*train);
+        read.extend(study.interpreter.inputs.digests().into_keys().map(PathBuf::from));
+        let outcomes = outcomes?;
         let manifest = Manifest::of(study, &opened.request, &outcomes);
         if let Some(original) = &opened.repeats {
             original.confirm(&manifest)?;
@@ -68,17 +105,16 @@ pub fn check(Script { script, choices }: &Script, device: &Device) -> Result<Rep
                 ));
             }
         }
-        Ok(Reply { text: lines.join("\n"), json: json!({ "errors": [] }), status: Status::Done })
+        Ok(Reply::done(lines.join("\n"), json!({ "errors": [] })))
     })
 }
 
 pub fn plan(Script { script, choices }: &Script, device: &Device) -> Result<Reply, Refusal> {
     Opened::find(script, choices, device)?.study(|study| {
         let forecast = study.forecast()?;
-        Ok(Reply {
-            text: format!("{}\n\n{}", plan::jobs(&forecast), plan::estimate(&forecast)),
-            json: json!(forecast),
-            status: Status::Done,
-        })
+        Ok(Reply::done(
+            format!("{}\n\n{}", plan::jobs(&forecast), plan::estimate(&forecast)),
+            json!(forecast),
+        ))
     })
 }

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::Refusal;
 use super::arguments::Choices;
 use crate::error::Error;
-use crate::exec::{Cache, Progress};
+use crate::exec::Progress;
+use crate::folders::files_in;
 use crate::lang::{Program, Request};
 use crate::listener::Device;
 use crate::report::manifest::Manifest;
@@ -22,19 +25,19 @@ pub struct Opened {
 
 impl Opened {
     pub fn text(name: &str, text: &str, choices: &Choices, device: &Device) -> Self {
+        Self::of(bundled::completed(Request::text(name, text)), choices, device)
+    }
+
+    fn of(request: Request, choices: &Choices, device: &Device) -> Self {
         let options = Options {
             seed: choices.seed.unwrap_or(0),
             listener: choices.listener.clone(),
-            cache: Cache::usual(),
             device: device.clone(),
             progress: Progress::Shown,
+            ..Options::default()
         };
         Self {
-            request: Request {
-                settings: choices.settings.clone(),
-                modules: bundled::modules(|_| true),
-                ..Request::text(name, text)
-            },
+            request: Request { settings: choices.settings.clone(), ..request },
             options,
             bundled: false,
             repeats: None,
@@ -61,21 +64,14 @@ impl Opened {
         let file = [path.into(), path.with_added_extension("loc")]
             .into_iter()
             .find(|file: &PathBuf| file.exists() && !file.is_dir());
-        match (file, bundled::script(path)) {
-            (Some(file), _) => {
-                let request = Request::file(&file)?;
-                let modules = bundled::modules(|name| !request.script.folder.join(name).exists());
-                Ok(Self {
-                    request: Request { settings: choices.settings.clone(), modules, ..request },
-                    ..blank
-                })
-            }
-            (None, Some((name, text))) => {
+        match (file, bundled::request(path)) {
+            (Some(file), _) => Ok(Self::of(bundled::completed(Request::file(&file)?), choices, device)),
+            (None, Some(request)) => {
                 blank.options.progress.say(format!(
                     "There is no file {}, so this is the bundled script of that name.",
                     path.display()
                 ));
-                Ok(Self { bundled: true, ..Self::text(name, text, choices, device) })
+                Ok(Self { bundled: true, ..Self::of(request, choices, device) })
             }
             (None, None) => {
                 let name = path.with_extension("loc");
@@ -106,4 +102,16 @@ impl Opened {
             .and_then(|study| work(&study).map_err(|mistake| vec![mistake]));
         outcome.map_err(|mistakes| Refusal { mistakes, sources: program.sources })
     }
+}
+
+/// These scripts, and those in these folders.
+pub fn scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let within = |path: &PathBuf| {
+        if path.is_dir() {
+            files_in(WalkDir::new(path), &["loc"]).map_err(Error::at("read", path))
+        } else {
+            Ok(vec![path.clone()])
+        }
+    };
+    Ok(paths.iter().map(within).collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::arguments::Search;
 use super::script::Opened;
-use super::{Refusal, Reply, Status};
+use super::{Refusal, Reply};
 use crate::error::{Error, ensure};
 use crate::listener::Device;
 use crate::report::search;
@@ -34,6 +34,6 @@ pub fn search(Search { script, keep, out }: &Search, device: &Device) -> Result<
             search::text(&entries),
             out.join(search::CHOSEN).display()
         );
-        Ok(Reply { text, json: json!(entries), status: Status::Done })
+        Ok(Reply::done(text, json!(entries)))
     })
 }

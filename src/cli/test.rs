@@ -1,17 +1,16 @@
 //! `locx test`: claims, and tables against their snapshots.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
-use walkdir::WalkDir;
 
 use super::arguments::{Choices, Test};
 use super::run::claims_status;
-use super::script::Opened;
+use super::script::{Opened, scripts};
 use super::{Refusal, Reply, Status};
 use crate::error::{Error, Result, ensure};
 use crate::exec::write_atomically;
-use crate::folders::files_in;
+
 use crate::listener::Device;
 use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
@@ -19,7 +18,7 @@ use crate::study::bundled;
 
 pub fn test(test: &Test, device: &Device) -> Result<Reply, Refusal> {
     let mut replies = Vec::new();
-    for script in test.paths.iter().map(|path| scripts(path)).collect::<Result<Vec<_>>>()?.concat() {
+    for script in scripts(&test.paths)? {
         replies.extend(one(&script, test, device).unwrap_or_else(|refusal| {
             let json =
                 json!({ "script": script.to_string_lossy(), "passed": false, "errors": refusal.show() });
@@ -42,17 +41,10 @@ pub fn test(test: &Test, device: &Device) -> Result<Reply, Refusal> {
     Ok(Reply { text: lines.join("\n"), json: replies.into_iter().map(|reply| reply.json).collect(), status })
 }
 
-fn scripts(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    files_in(WalkDir::new(path), &["loc"]).map_err(Error::at("read", path))
-}
-
 /// `None` for a module, which has nothing to run.
 fn one(
     script: &Path,
-    Test { update, choices, .. }: &Test,
+    Test { update, choices, train, .. }: &Test,
     device: &Device,
 ) -> Result<Option<Reply>, Refusal> {
     let opened = Opened::find(script, choices, device)?;
@@ -61,7 +53,7 @@ fn one(
         if study.designs.is_empty() {
             return Ok(None);
         }
-        let outcomes = study.run(false)?;
+        let outcomes = study.run(*train)?;
         let (now, mut status) = (Snapshot::of(&outcomes), claims_status(&outcomes));
         let path = opened.request.script.folder.join("snapshots").join(format!("{}.json", opened.stem()));
         let mut differences = Vec::new();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::arguments::Train;
 use super::script::Opened;
-use super::{Refusal, Reply, Status};
+use super::{Refusal, Reply};
 use crate::error::{Result, ensure};
 use crate::exec::Roster;
 use crate::lang::Cast;
@@ -57,11 +57,10 @@ pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<R
             ),
             None => format!("{listener}: trained already"),
         };
-        Ok(Reply {
-            text: curves.into_iter().chain(trained.iter().map(line)).collect::<Vec<_>>().join("\n"),
-            json: json!(trained),
-            status: Status::Done,
-        })
+        Ok(Reply::done(
+            curves.into_iter().chain(trained.iter().map(line)).collect::<Vec<_>>().join("\n"),
+            json!(trained),
+        ))
     })
 }
 

@@ -62,6 +62,11 @@ impl Cache {
         });
     }
 
+    /// For a copy of a built-in module, which an editor can open.
+    pub fn module_path(&self, name: &str) -> PathBuf {
+        self.folder.join("modules").join(format!("{name}.loc"))
+    }
+
     pub fn weights_folder(&self) -> PathBuf {
         self.folder.join("listeners")
     }

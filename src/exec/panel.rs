@@ -8,16 +8,19 @@ use rayon::prelude::*;
 use super::{Cache, Judge, Member, Renderer, Roster, try_map};
 use crate::digest::{Digest, NUMERIC_SOURCES};
 use crate::error::{Error, Result, ensure};
-use crate::listener::{Batch, Covariances, Device, Map};
+use crate::listener::{Batch, Device, Map};
 use crate::plan::{Stimulus, Subject};
 use crate::signal::file::{Decoded, resample};
-use crate::signal::{Audio, seconds};
+use crate::signal::{Audio, RATE, seconds};
 
 /// Stimuli that pass through together, and share a cache entry for each member.
 pub const BATCH: usize = 128;
 
+/// Sounds that a listener who is not a network is given at once.
+const MODEL_COMPANY: usize = 32;
+
 pub struct Panel {
-    /// Every member of the first listener, then of the second, and so on.
+    /// Every member of the first listener, then of the second, and so on. People come last, and are not here.
     pub members: Vec<Member>,
     device: Device,
 }
@@ -32,11 +35,13 @@ impl Panel {
     pub fn load(subjects: &[Subject], cache: &Cache, device: &Device) -> Result<Self> {
         let all: Vec<_> = subjects
             .iter()
+            .filter(|subject| !subject.is_people())
             .flat_map(|subject| (1..=subject.members()).map(move |member| (subject, member)))
             .collect();
         let members = try_map(all, |(subject, member)| match subject {
             Subject::Network(listener) => Roster(cache).load(listener, member, device),
-            Subject::Classical(_, method) => Ok(Member::classical(method)),
+            Subject::Model(_, members) => Ok(Member::model(&members[member - 1])),
+            Subject::People(..) => unreachable!("they were left out"),
         })?;
         Ok(Self { members, device: device.clone() })
     }
@@ -57,12 +62,15 @@ impl Panel {
         done: impl Fn(usize) + Sync,
     ) -> Result<Vec<Vec<f32>>, (usize, Error)> {
         let digests: Vec<_> = stimuli.iter().map(|stimulus| stimulus.signal.digest()).collect();
-        let entry = |member: usize| Self::entry(self.members[member].digest, &self.device, &digests);
+        let entry = |member: usize| {
+            self.members[member].digest.map(|weights| Self::entry(weights, &self.device, &digests))
+        };
         let classes = |member: usize| self.members[member].chart.directions.len();
         let (mut maps, mut missing) = (vec![Vec::new(); self.members.len()], Vec::new());
         for &member in seats {
             let length = stimuli.len() * classes(member);
-            let cached = cache.maps(entry(member)).filter(|maps| maps.len() == length);
+            let cached =
+                entry(member).and_then(|entry| cache.maps(entry)).filter(|maps| maps.len() == length);
             missing.extend(cached.is_none().then_some(member));
             maps[member] = cached.unwrap_or_else(|| vec![0.0; length]);
         }
@@ -97,7 +105,9 @@ impl Panel {
                 }
             }
         }
-        missing.into_par_iter().for_each(|member| cache.keep_maps(entry(member), &maps[member]));
+        missing.into_par_iter().for_each(|member| {
+            entry(member).into_iter().for_each(|entry| cache.keep_maps(entry, &maps[member]))
+        });
         Ok(maps)
     }
 
@@ -123,7 +133,9 @@ impl Panel {
         let mut sittings = Vec::new();
         for ((length, members), stimuli) in alike {
             let lots = stimuli.chunks(
-                self.members[members[0]].network().map_or(1, |network| network.company(seconds(length))),
+                self.members[members[0]]
+                    .network()
+                    .map_or(MODEL_COMPANY, |network| network.company(seconds(length))),
             );
             sittings.extend(lots.map(|lot| Sitting { members: members.clone(), stimuli: lot.into() }));
         }
@@ -135,14 +147,14 @@ impl Panel {
         let judges = || members.iter().map(|&member| &self.members[member].judge);
         let networks: Vec<_> = members.iter().filter_map(|&member| self.members[member].network()).collect();
         let Some(ear) = networks.first().map(|network| network.architecture.ear) else {
-            let heard =
-                |audio: &Audio| Covariances::of(&resample(Decoded { audio: audio.clone(), channels: 2 }));
-            let sounds: Vec<_> = sounds.iter().map(heard).collect();
-            let methods = judges()
-                .filter_map(|judge| if let Judge::Classical(method) = judge { Some(method) } else { None });
-            return Ok(methods
-                .map(|method| sounds.iter().flat_map(|sound| method.hear(sound)).collect())
-                .collect());
+            let resampled = |audio: &Audio| Audio {
+                rate: RATE,
+                frames: resample(Decoded { audio: audio.clone(), channels: 2 }),
+            };
+            let sounds: Vec<_> = sounds.iter().map(resampled).collect();
+            let models =
+                judges().filter_map(|judge| if let Judge::Model(model) = judge { Some(model) } else { None });
+            return models.map(|model| model.maps(&sounds)).collect();
         };
         let sounds: Vec<_> = sounds.par_iter().map(|audio| ear.receive(audio)).collect();
         self.device.attempt(|| {

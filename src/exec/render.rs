@@ -128,12 +128,13 @@ impl Renderer {
                 filter.apply(&mut frames);
                 add(out, frames.into_iter().skip((window.start - first) as usize));
             }
-            Step::Ramp { input, rise } => {
+            Step::Phase { input, angle, band } => {
+                add(out, fft::shifted(&self.whole(input)?, *angle, *band).into_iter().skip(skip))
+            }
+            Step::Ramp { input, rise, fall } => {
+                let ramp = |depth: i64, time: f64| synth::ramp(depth as f64 + 0.5, time * f64::from(RATE));
                 let gain = |sample: i64| {
-                    synth::ramp(
-                        (sample - extent.start).min(extent.end - 1 - sample) as f64 + 0.5,
-                        rise * f64::from(RATE),
-                    )
+                    ramp(sample - extent.start, *rise).min(ramp(extent.end - 1 - sample, *fall))
                 };
                 add(
                     out,

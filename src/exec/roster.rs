@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use super::Cache;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::listener::{Attention, Chart, Classical, Device, Frozen, Label, Meaning, Network, Provenance};
+use crate::listener::{Attention, Chart, Device, Frozen, Label, Model, Network, Provenance};
 use crate::plan::Listener;
 
 static WEIGHTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib/weights");
@@ -25,22 +25,21 @@ static BUILT_IN: LazyLock<Vec<(Label, &[u8])>> = LazyLock::new(|| {
 pub struct Member {
     pub judge: Judge,
     pub chart: Chart,
-    /// Of its weights' file, or of its method.
-    pub digest: Digest,
+    /// Of its weights' file, or of its method. Without one, its maps are not cached.
+    pub digest: Option<Digest>,
     pub provenance: Provenance,
 }
 
 /// What makes a member's maps.
 pub enum Judge {
     Network(Frozen),
-    Classical(Arc<Classical>),
+    Model(Arc<dyn Model>),
 }
 
 impl Member {
-    pub fn classical(method: &Arc<Classical>) -> Self {
-        let (chart, provenance) =
-            (Chart::new(&method.head, Meaning::Score), Provenance::current(&Device::cpu()));
-        Self { judge: Judge::Classical(method.clone()), chart, digest: Digest::of(method), provenance }
+    pub fn model(model: &Arc<dyn Model>) -> Self {
+        let (judge, provenance) = (Judge::Model(model.clone()), Provenance::current(&Device::cpu()));
+        Self { judge, chart: model.chart(), digest: model.digest(), provenance }
     }
 
     pub fn network(&self) -> Option<&Frozen> {
@@ -48,7 +47,7 @@ impl Member {
     }
 
     pub fn attention(&self) -> Attention {
-        self.network().map_or(Classical::ATTENTION, |network| network.architecture.attention())
+        self.network().map_or(Attention::ANY, |network| network.architecture.attention())
     }
 }
 
@@ -87,12 +86,9 @@ impl Roster<'_> {
     }
 
     pub fn load(self, listener: &Listener, member: usize, device: &Device) -> Result<Member> {
-        let (architecture, (network, label, digest)) =
-            (listener.architecture(member), self.network(listener, member, device)?);
-        let meaning = architecture.output.meaning().ok_or_else(|| listener.speechless())?;
-        let (judge, chart) =
-            (Judge::Network(device.attempt(|| network.freeze())?), Chart::new(&architecture.head, meaning));
-        Ok(Member { judge, chart, digest, provenance: label.provenance })
+        let (network, label, digest) = self.network(listener, member, device)?;
+        let judge = Judge::Network(device.attempt(|| network.freeze())?);
+        Ok(Member { judge, chart: listener.chart()?, digest: Some(digest), provenance: label.provenance })
     }
 
     /// A member as it was trained, with its file's label and digest.

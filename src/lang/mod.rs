@@ -10,6 +10,6 @@ mod template;
 pub mod types;
 pub mod value;
 
-pub use check::{Checked, check};
+pub use check::{Checked, Mention, Readout, check, mentions};
 pub use eval::{Answers, Cast, Design, Findings, Interpreter, Presentation, Turn, USUAL_LISTENER};
 pub use program::{Global, Program, Request};

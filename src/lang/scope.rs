@@ -21,6 +21,7 @@ pub struct Scope<T> {
 
 struct Local<T> {
     name: Arc<str>,
+    span: Span,
     value: T,
     outer: Option<Arc<Local<T>>>,
 }
@@ -59,13 +60,23 @@ impl<T: Bound> Scope<T> {
 
     pub fn with(&self, name: &Name, value: T) -> Self {
         Self {
-            locals: Some(Arc::new(Local { name: name.text.clone(), value, outer: self.locals.clone() })),
+            locals: Some(Arc::new(Local {
+                name: name.text.clone(),
+                span: name.span,
+                value,
+                outer: self.locals.clone(),
+            })),
             ..self.clone()
         }
     }
 
     fn locals(&self) -> impl Iterator<Item = &Local<T>> {
         std::iter::successors(self.locals.as_deref(), |local| local.outer.as_deref())
+    }
+
+    /// Where a local name was defined.
+    pub fn origin(&self, name: &str) -> Option<Span> {
+        self.locals().find(|local| &*local.name == name).map(|local| local.span)
     }
 
     pub fn has_locals(&self) -> bool {

@@ -65,6 +65,10 @@ pub enum Attention {
     Exactly(f64),
 }
 
+impl Attention {
+    pub const ANY: Self = Self::AtLeast(0.0);
+}
+
 /// One layer with weights, as it works on a sound.
 #[derive(Debug, Clone, Copy)]
 pub struct Size {

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use num_complex::Complex64;
 use serde::Serialize;
 
-use super::Attention;
+use super::{Chart, Meaning, Model};
 use crate::acoustics::Direction;
+use crate::digest::Digest;
 use crate::error::{Result, ensure};
-use crate::signal::{Frame, RATE, fft};
+use crate::signal::{Audio, Frame, RATE, fft};
 
 /// Samples in each window of the short-time spectrum.
 const WINDOW: usize = 512;
@@ -39,7 +40,7 @@ pub const ALGORITHMS: [(&str, Algorithm); 5] = [
 ];
 
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Method {
+pub struct Microphones {
     pub algorithm: Algorithm,
     /// In metres.
     pub spacing: f64,
@@ -49,8 +50,8 @@ pub struct Method {
 
 #[derive(Debug, Serialize)]
 pub struct Classical {
-    method: Method,
-    pub head: Arc<[Direction]>,
+    method: Microphones,
+    head: Arc<[Direction]>,
     #[serde(skip)]
     bins: Range<usize>,
     /// For each bin and direction, the phase at the left microphone. The right one has its conjugate.
@@ -129,13 +130,11 @@ impl Covariances {
 }
 
 impl Classical {
-    pub const ATTENTION: Attention = Attention::AtLeast(WINDOW as f64 / RATE as f64);
-
-    pub fn new(method: Method, head: Arc<[Direction]>) -> Result<Self> {
+    pub fn new(method: Microphones, head: Arc<[Direction]>) -> Result<Self> {
         let step = f64::from(RATE) / WINDOW as f64;
         let bins = ((method.band.0 / step).round() as usize).max(1)..(method.band.1 / step).round() as usize;
         ensure!(bins.len() >= 2, "a method's band must be at least {:.0} Hz wide", 2.0 * step);
-        ensure!((1..=20_000).contains(&head.len()), "a method's head needs from 1 to 20000 directions");
+
         let lead = |direction: &Direction| direction.vector()[1] * method.spacing / 2.0 / SPEED_OF_SOUND;
         let phases = |bin: usize| {
             head.iter().map(|direction| Complex64::cis(TAU * bin as f64 * step * lead(direction))).collect()
@@ -231,5 +230,29 @@ impl Classical {
         };
         let highest = scores.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         scores.iter().map(|score| (score / highest) as f32).collect()
+    }
+}
+
+impl Model for Classical {
+    fn chart(&self) -> Chart {
+        Chart::new(&self.head, Meaning::Score)
+    }
+
+    fn maps(&self, sounds: &[Audio]) -> Result<Vec<f32>> {
+        Ok(sounds.iter().flat_map(|sound| self.hear(&Covariances::of(&sound.frames))).collect())
+    }
+
+    fn digest(&self) -> Option<Digest> {
+        Some(Digest::of(self))
+    }
+
+    fn describe(&self) -> String {
+        let names =
+            ALGORITHMS.into_iter().filter(|known| known.1 == self.method.algorithm).map(|known| known.0);
+        format!(
+            "{}, which took the ears for microphones {} m apart",
+            names.collect::<String>(),
+            self.method.spacing
+        )
     }
 }

@@ -22,6 +22,8 @@ pub enum Meaning {
     Density,
     /// Only their order counts.
     Score,
+    /// One over what is left once the sound from there is cancelled.
+    Cancellation,
 }
 
 /// A peak of a map, with the values that lie nearer to it than to another.
@@ -40,6 +42,8 @@ pub struct Chart {
     pub directions: Vec<Direction>,
     places: HashMap<[i32; 2], usize>,
     pub meaning: Meaning,
+    /// The lowest and the highest.
+    elevations: (f64, f64),
 }
 
 /// A value for each direction of a chart.
@@ -58,8 +62,24 @@ impl Chart {
         Self {
             directions: directions.into(),
             places: directions.iter().copied().map(rounded).zip(0..).collect(),
+            elevations: directions
+                .iter()
+                .fold((90.0, -90.0), |(low, high), own| (own.elevation.min(low), own.elevation.max(high))),
             meaning,
         }
+    }
+
+    /// Refuses sources that all lie too high or too low for an answer to be right.
+    pub fn admit_elevations(&self, sources: &[f64]) -> Result<()> {
+        let (low, high) = self.elevations;
+        ensure!(
+            sources.is_empty()
+                || sources.iter().any(|source| (low - WIDEST_GAP..=high + WIDEST_GAP).contains(source)),
+            "it can only answer with elevations from {low} to {high} deg, and the source is at {} deg",
+            sources[0],
+            hint = "keep the source in that range, or ask for `azimuth()` alone"
+        );
+        Ok(())
     }
 
     fn place(&self, choice: Direction) -> Result<usize> {
@@ -76,6 +96,7 @@ impl Chart {
                  its head has no direction within {WIDEST_GAP} deg",
                 choice.azimuth, choice.elevation
             ))
+            .hint(format!("its elevations run from {} to {} deg", self.elevations.0, self.elevations.1))
         })
     }
 }
@@ -106,7 +127,7 @@ impl Map<'_> {
     /// The mean azimuth, weighted by probability. The circle is cut opposite the circular mean.
     pub fn mean_azimuth(&self, among: Option<&[Direction]>) -> Result<f64> {
         ensure!(
-            self.chart.meaning != Meaning::Score,
+            ![Meaning::Score, Meaning::Cancellation].contains(&self.chart.meaning),
             "this listener gives scores and not probabilities, so its map has no mean",
             hint = "read its peak with `azimuth`"
         );
@@ -120,6 +141,16 @@ impl Map<'_> {
             .atan2(mean(&|azimuth| azimuth.to_radians().cos()))
             .to_degrees();
         Ok(wrap(centre + mean(&|azimuth| wrap(azimuth - centre))))
+    }
+
+    /// What is left of a sound after the best cancellation.
+    pub fn residue(&self) -> Result<f64> {
+        ensure!(
+            self.chart.meaning == Meaning::Cancellation,
+            "this listener says where a sound is, and not whether there is one",
+            hint = "add `use std.classical`, and `vary listener in [canceller]`"
+        );
+        Ok(self.value_at(self.peak(None)?)?.recip())
     }
 
     pub fn value_at(&self, direction: Direction) -> Result<f64> {

@@ -3,6 +3,7 @@
 
 mod architecture;
 mod batch;
+mod cancellation;
 #[cfg(feature = "graphics")]
 mod card_ear;
 mod classical;
@@ -14,6 +15,7 @@ mod gradient;
 mod head;
 mod map;
 mod mixture;
+mod model;
 mod network;
 mod optimiser;
 mod pass;
@@ -24,11 +26,12 @@ mod weights;
 
 pub use architecture::{Architecture, Attention, Layer, Size};
 pub use batch::Batch;
-pub use classical::{ALGORITHMS, Classical, Covariances, Method};
+pub use classical::{ALGORITHMS, Classical, Covariances, Microphones};
 pub use device::Device;
 pub use frozen::Frozen;
 pub use head::{Output, Teacher, Truth};
 pub use map::{Chart, Map, Meaning, Source};
+pub use model::{Method, Model};
 pub use network::Network;
 pub use stage::{Role, Slot};
 pub use trainer::{Learning, Schedule, Trainer};

@@ -1,28 +1,30 @@
 //! The steps of the render graph, in words.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Signal, Step};
 use crate::acoustics::{Place, Room};
+use crate::digest::Digest;
 use crate::quantity::Dimension::{Angle, Frequency, Gain, Length, Level, Time};
 use crate::signal::filter::Pass;
-use crate::signal::{pascals, seconds};
+use crate::signal::{seconds, spl};
 
 impl Signal {
-    /// Adds the names of the corpora, files, ears and measured rooms in this.
-    pub fn note_sources(&self, sources: &mut BTreeSet<String>) {
-        self.walk(&mut |part| {
-            let source = match part.step() {
-                Step::Recording(recording) => recording.corpus.as_ref().unwrap_or(&recording.name),
-                Step::Spatialise(_, placement) if let Room::Measured(room) = placement.room() => &room.name,
-                Step::Spatialise(_, placement) => &placement.ears().name,
-                _ => return,
-            };
-            if !sources.contains(source) {
-                sources.insert(source.clone());
-            }
-        });
+    /// A short name for some sounds, from their steps in words. Unlike a digest, it does not
+    /// depend on rounding or on where files lie, and tokens of one noise share it.
+    pub fn fingerprint<'a>(signals: impl IntoIterator<Item = &'a Self>) -> String {
+        let mut words = Vec::new();
+        for signal in signals {
+            signal.walk(&mut |part| {
+                words.push(match part.step() {
+                    Step::Recording(recording) => recording.digest.to_string(),
+                    step @ Step::Spatialise(_, placement) => format!("{step}, {}", placement.ears().name),
+                    step => step.to_string(),
+                })
+            });
+        }
+        // The letter keeps a spreadsheet from reading it as a number.
+        format!("s{:.8}", Digest::of(&words).to_string())
     }
 }
 
@@ -40,6 +42,7 @@ impl Step {
             Self::Delay(..) => "delay",
             Self::Filter(..) => "filter",
             Self::Ramp { .. } => "ramp",
+            Self::Phase { .. } => "phase",
             Self::Level { .. } => "level",
             Self::Mix { .. } => "mix",
             Self::Excerpt { .. } => "excerpt",
@@ -53,7 +56,7 @@ impl Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = |pressure: f64| Level.of(20.0 * (pressure / pascals(0.0)).log10());
+        let level = |pressure: f64| Level.of(spl(pressure));
         let lasting = |length: usize| Time.of(seconds(length as i64));
         let ears = |[left, right]: [String; 2]| {
             if left == right { left } else { format!("{left} left, {right} right") }
@@ -95,7 +98,14 @@ impl fmt::Display for Step {
                 Pass::Band(low, high) => format!("{:.4} to {:.4}", Frequency.of(low), Frequency.of(high)),
             },
             Self::Ear { right, .. } => if *right { "right" } else { "left" }.into(),
-            Self::Ramp { rise, .. } => format!("{:.4}", Time.of(*rise)),
+            Self::Ramp { rise, fall, .. } if rise == fall => format!("{:.4}", Time.of(*rise)),
+            Self::Ramp { rise, fall, .. } => format!("{:.4} on, {:.4} off", Time.of(*rise), Time.of(*fall)),
+            Self::Phase { angle, band, .. } => format!(
+                "{:.4} from {:.4} to {:.4}",
+                Angle.of(angle.to_degrees()),
+                Frequency.of(band.0),
+                Frequency.of(band.1)
+            ),
             Self::Mix { snr, .. } => format!("at {:.3}", Gain.of(*snr)),
             Self::At(_, at) => place(*at),
             Self::Spatialise(_, placement) => match placement.room() {

@@ -62,6 +62,13 @@ pub enum Step {
     Ramp {
         input: Signal,
         rise: f64,
+        fall: f64,
+    },
+    /// Advances the phase of everything within a band, in Hz, by an angle in radians.
+    Phase {
+        input: Signal,
+        angle: f64,
+        band: (f64, f64),
     },
     /// Scales to this RMS over the span.
     Level {
@@ -110,6 +117,7 @@ macro_rules! inputs {
             | Step::Filter(input, _)
             | Step::Ear { input, .. }
             | Step::Ramp { input, .. }
+            | Step::Phase { input, .. }
             | Step::Level { input, .. }
             | Step::Excerpt { input, .. }
             | Step::Texture { input, .. }
@@ -218,6 +226,15 @@ impl Signal {
             places.extend(if let Step::At(_, place) = signal.step() { Some(*place) } else { None })
         });
         places
+    }
+
+    /// Those of the sources that are in a room.
+    pub fn placements(&self) -> Vec<&Placement> {
+        let mut placements = Vec::new();
+        self.walk(&mut |signal| {
+            placements.extend(if let Step::Spatialise(_, own) = signal.step() { Some(own) } else { None })
+        });
+        placements
     }
 
     /// Puts a scene's sources in a room, before a pair of ears.

@@ -8,43 +8,12 @@ use crate::digest::Digest;
 use crate::ear::Cochlea;
 use crate::error::{Error, Result, ensure};
 use crate::listener::{
-    Architecture, Attention, Classical, Device, Label, Learning, Provenance, Recipe, Schedule,
+    Architecture, Attention, Chart, Device, Label, Learning, Provenance, Recipe, Schedule,
 };
 use crate::quantity::Dimension;
 
 /// The furthest that a training source may lie from the head's nearest direction, in degrees.
 const WIDEST_GAP: f64 = 15.0;
-
-/// Anyone who can sit an experiment.
-#[derive(Debug, Clone)]
-pub enum Subject {
-    Network(Box<Listener>),
-    Classical(String, Arc<Classical>),
-}
-
-impl Subject {
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Network(listener) => &listener.name,
-            Self::Classical(name, _) => name,
-        }
-    }
-
-    pub fn members(&self) -> usize {
-        if let Self::Network(listener) = self { listener.members } else { 1 }
-    }
-
-    pub fn attention(&self) -> Attention {
-        if let Self::Network(listener) = self { listener.attention } else { Classical::ATTENTION }
-    }
-
-    pub fn digest(&self) -> Digest {
-        match self {
-            Self::Network(listener) => Digest::of(&(listener.digest(), listener.members)),
-            Self::Classical(_, classical) => Digest::of(classical),
-        }
-    }
-}
 
 /// A network that learns.
 #[derive(Debug, Clone)]
@@ -211,12 +180,13 @@ impl Listener {
         parts.into_iter().filter(|part| part.1).map(|part| format!("`{}`", part.0)).chain(fields).collect()
     }
 
-    /// Why a listener whose head is an embedding cannot be asked anything.
-    pub fn speechless(&self) -> Error {
-        Error::new(format!("`{}` gives an embedding, and no directions", self.name)).hint(format!(
-            "read it out with another listener, which has `training.start: {}` and a head of `classes`",
-            self.name
-        ))
+    /// What its maps cover. A head that is an embedding makes none.
+    pub fn chart(&self) -> Result<Chart> {
+        let (Architecture { head, output, .. }, name) = (&*self.architectures[0], &self.name);
+        output.meaning().map(|meaning| Chart::new(head, meaning)).ok_or_else(|| {
+Error::new(format!("`{name}` gives an embedding, and no directions"))
+.hint(format!("read it out with another listener, which has `training.start: {name}` and a head of `classes`"))
+})
     }
 
     /// Refuses a direction that the head could not learn to answer with.

@@ -1,15 +1,11 @@
 //! A cochleagram as a NumPy file and as a picture.
 
-use base64::Engine;
 use ndarray::{Axis, s};
 use ndarray_npy::WriteNpyExt;
 use serde_json::json;
 
 use crate::ear::{Cochlea, Cochleagram, NERVE_RATE};
 use crate::quantity::Dimension;
-
-/// The most columns in a picture. Each shows the largest activity in its stretch of time.
-const WIDEST: usize = 1600;
 
 /// As `[ear, channel, time]`.
 pub fn npy(cochleagram: &Cochleagram) -> Vec<u8> {
@@ -23,13 +19,14 @@ pub fn npy(cochleagram: &Cochleagram) -> Vec<u8> {
     bytes
 }
 
-pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str) -> String {
+/// It has at most `columns`, each of which shows the largest activity in its stretch of time.
+pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str, columns: usize) -> String {
     let (channels, samples, _) = cochleagram.dim();
     let peak = cochleagram.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     let ears: Vec<_> = ["left", "right"]
         .iter()
         .enumerate()
-        .map(|(ear, name)| json!({ "name": name, "png": png(cochleagram, ear, peak) }))
+        .map(|(ear, name)| json!({ "name": name, "png": png(cochleagram, ear, peak, columns) }))
         .collect();
     let frequency = |(channel, centre): (usize, f64)| {
         json!({
@@ -46,16 +43,7 @@ pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str) -> String 
         .map(frequency)
         .collect();
     let milliseconds = samples as f64 * 1e3 / NERVE_RATE as f64;
-    let decade = 10f64.powf((milliseconds / 8.0).log10().floor());
-    let step = [1.0, 2.0, 5.0, 10.0]
-        .into_iter()
-        .map(|factor| factor * decade)
-        .find(|step| milliseconds / step <= 8.0)
-        .unwrap_or(milliseconds);
-    let times: Vec<_> = (0..=(milliseconds / step) as usize)
-        .map(|tick| tick as f64 * step)
-        .map(|time| json!({ "at": time / milliseconds, "label": Dimension::Plain.of(time).to_string() }))
-        .collect();
+    let times = super::time_ticks(milliseconds);
     super::fill(
         include_str!("cochleagram.svg"),
         json!({ "title": title, "ears": ears, "frequencies": frequencies, "times": times }),
@@ -63,9 +51,9 @@ pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str) -> String 
 }
 
 /// One ear's activity as a PNG file in base 64, with high frequencies at the top.
-fn png(cochleagram: &Cochleagram, ear: usize, peak: f32) -> String {
+fn png(cochleagram: &Cochleagram, ear: usize, peak: f32, columns: usize) -> String {
     let activity = cochleagram.slice(s![..;-1, .., ear]);
-    let stretch = activity.ncols().div_ceil(WIDEST);
+    let stretch = activity.ncols().div_ceil(columns);
     let mut pixels = Vec::new();
     for channel in activity.outer_iter() {
         let strongest = channel
@@ -83,5 +71,5 @@ fn png(cochleagram: &Cochleagram, ear: usize, peak: f32) -> String {
         .write_header()
         .and_then(|mut writer| writer.write_image_data(&pixels))
         .expect("the pixels fill the picture");
-    base64::engine::general_purpose::STANDARD.encode(bytes)
+    super::base64(bytes)
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::NUMERIC_SOURCES;
 use crate::error::{Error, Result, ensure};
 use crate::lang::Request;
+use crate::plan::Subject;
 use crate::study::{Outcome, Participant, Study};
 
 const FORMAT: u32 = 1;
@@ -22,6 +23,12 @@ pub struct Manifest {
     pub seed: u64,
     pub settings: Vec<String>,
     pub listener: Option<String>,
+    /// The other programs that listened. A manifest never starts them.
+    #[serde(default)]
+    pub programs: Vec<String>,
+    /// What people were called, and where their responses are.
+    #[serde(default)]
+    pub responses: Option<(String, PathBuf)>,
     script: Script,
     /// The text of each module that is not in the standard library.
     modules: BTreeMap<String, String>,
@@ -40,6 +47,7 @@ struct Script {
 impl Manifest {
     pub fn of(study: &Study, request: &Request, outcomes: &[Outcome]) -> Self {
         let (program, script) = (study.interpreter.program, &request.script);
+        let people = study.options.people.as_ref();
         let modules = program.modules.iter().zip(&program.sources).skip(program.main + 1);
         Self {
             format: FORMAT,
@@ -49,13 +57,25 @@ impl Manifest {
             seed: study.options.seed,
             settings: request.settings.clone(),
             listener: study.options.listener.clone(),
+            programs: if let Some(Subject::Model(_, members)) = &study.options.program {
+                members.iter().map(|own| own.describe()).collect()
+            } else {
+                Vec::new()
+            },
+            responses: people.map(|people| (people.name.clone(), people.path.clone())),
             script: Script {
                 name: script.name.clone(),
                 folder: script.folder.to_string_lossy().into_owned().into(),
                 text: script.text.clone(),
             },
             modules: modules.map(|(module, source)| (module.name.clone(), source.text.clone())).collect(),
-            inputs: study.interpreter.inputs.digests(),
+            inputs: study
+                .interpreter
+                .inputs
+                .digests()
+                .into_iter()
+                .chain(people.into_iter().flat_map(|people| people.files.clone()))
+                .collect(),
             participants: outcomes.iter().flat_map(|outcome| outcome.participants.clone()).collect(),
         }
     }
@@ -88,6 +108,11 @@ impl Manifest {
                 "{file} has changed since the manifest was written, so this \
                  would not be the same run"
             );
+        }
+        if let Some(file) = again.inputs.keys().find(|file| !self.inputs.contains_key(*file)) {
+            return Err(Error::new(format!(
+                "{file} is new since the manifest was written, so this would not be the same run"
+            )));
         }
         for (then, now) in self.participants.iter().zip(&again.participants) {
             ensure!(

@@ -3,13 +3,17 @@
 pub mod cochleagram;
 pub mod csv;
 mod drawing;
+mod exhibit;
 pub mod figure;
 mod folder;
 mod html;
 pub mod manifest;
 mod marks;
+mod methods;
+pub mod page;
 mod pen;
 pub mod plan;
+mod room_plan;
 pub mod search;
 mod sketch;
 pub mod snapshot;
@@ -18,11 +22,13 @@ pub mod views;
 
 use std::path::Path;
 
+use base64::Engine;
 use serde_json::json;
 
 use crate::analysis::{Figure, Score, Summary};
 use crate::error::Result;
 use crate::exec::try_map;
+use crate::quantity::Dimension;
 use crate::study::Outcome;
 pub use folder::Folder;
 use manifest::Manifest;
@@ -111,7 +117,7 @@ pub fn terminal(outcome: &Outcome) -> String {
 }
 
 /// What a reader must know beside the tables: the scores, unfinished staircases, and stand-ins.
-fn remarks(Outcome { findings, unfinished: (unfinished, tracks), sources, .. }: &Outcome) -> Vec<String> {
+fn remarks(Outcome { findings, unfinished: (unfinished, tracks), inventory, .. }: &Outcome) -> Vec<String> {
     let score = |Score { listener, r, nrmse }: &Score| {
         format!(
             "{} against people: r = {r:.3}, nRMSE = {nrmse:.3}",
@@ -121,7 +127,9 @@ fn remarks(Outcome { findings, unfinished: (unfinished, tracks), sources, .. }: 
     let mut remarks: Vec<_> = findings.scores.iter().map(score).collect();
     remarks
         .extend((*unfinished > 0).then(|| format!("{unfinished} of {tracks} staircases ran out of trials.")));
-    let stand_ins: Vec<_> = sources.iter().filter(|source| source.contains("stand_in")).cloned().collect();
+    remarks.extend(findings.omissions.iter().cloned());
+    let stand_ins: Vec<_> =
+        inventory.sources().filter(|source| source.contains("stand_in")).cloned().collect();
     remarks.extend(
         (!stand_ins.is_empty()).then(|| format!("Stand-ins for the real data: {}.", stand_ins.join("; "))),
     );
@@ -184,6 +192,23 @@ pub fn tables_json(outcomes: &[Outcome]) -> Vec<serde_json::Value> {
         .iter()
         .flat_map(|outcome| outcome.findings.tables.iter().map(move |summary| table(outcome, summary)))
         .collect()
+}
+
+fn base64(bytes: impl AsRef<[u8]>) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+/// Round times along an axis of this length, each with its share of that.
+fn time_ticks(milliseconds: f64) -> Vec<serde_json::Value> {
+    let decade = 10f64.powf((milliseconds / 8.0).log10().floor());
+    let step = [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|factor| factor * decade)
+        .find(|step| milliseconds / step <= 8.0)
+        .unwrap_or(10.0 * decade);
+    let tick =
+        |time: f64| json!({ "at": time / milliseconds, "label": Dimension::Plain.of(time).to_string() });
+    (0..=(milliseconds / step) as usize).map(|count| tick(count as f64 * step)).collect()
 }
 
 /// Fills in a template, escaping every value as HTML and SVG need.

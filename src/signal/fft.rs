@@ -106,3 +106,25 @@ pub fn convolve(sound: &[Frame], response: &[Frame], skip: usize, out: &mut [Fra
     inverse(&mut bins);
     out.iter_mut().zip(&bins[skip.min(end)..end]).for_each(|(out, frame)| *out += frame);
 }
+
+/// A sound with the phase of all that lies within a band advanced by `angle` radians. Its end wraps round to its start.
+pub fn shifted(frames: &[Frame], angle: f64, (low, high): (f64, f64)) -> Vec<Frame> {
+    let length = quick_length(frames.len());
+    let mut bins = spectrum(frames, length);
+    for (index, bin) in bins.iter_mut().enumerate() {
+        let hertz = index.min(length - index) as f64 * f64::from(super::RATE) / length as f64;
+        let turn = Frame::cis(if (low..=high).contains(&hertz) { angle as f32 } else { 0.0 });
+        // The two ends of the spectrum have no phase, only a sign.
+        let turn = if (2 * index).is_multiple_of(length) {
+            turn.re.into()
+        } else if 2 * index < length {
+            turn
+        } else {
+            turn.conj()
+        };
+        *bin *= turn / length as f32;
+    }
+    inverse(&mut bins);
+    bins.truncate(frames.len());
+    bins
+}

@@ -138,20 +138,29 @@ pub fn wav(audio: &Audio) -> Result<Vec<u8>> {
          WAV file's full scale of 94 dB SPL",
         hint = "lower its level"
     );
-    let format = hound::WavSpec {
-        channels: 2,
-        sample_rate: audio.rate,
-        bits_per_sample: 32,
-        sample_format: hound::SampleFormat::Float,
-    };
+    Ok(encode(audio, 32, hound::SampleFormat::Float, |sample| sample))
+}
+
+/// A 16-bit WAV file, which every browser plays. `gain` must bring the sound within full scale.
+pub fn playable(audio: &Audio, gain: f32) -> Vec<u8> {
+    encode(audio, 16, hound::SampleFormat::Int, |sample| (sample * gain * f32::from(i16::MAX)).round() as i16)
+}
+
+fn encode<S: hound::Sample>(
+    audio: &Audio,
+    bits_per_sample: u16,
+    sample_format: hound::SampleFormat,
+    convert: impl Fn(f32) -> S,
+) -> Vec<u8> {
+    let format = hound::WavSpec { channels: 2, sample_rate: audio.rate, bits_per_sample, sample_format };
     let mut bytes = Cursor::new(Vec::new());
     let write = |bytes| -> hound::Result<()> {
         let mut writer = hound::WavWriter::new(bytes, format)?;
         bytemuck::cast_slice::<_, f32>(&audio.frames)
             .iter()
-            .try_for_each(|&sample| writer.write_sample(sample))?;
+            .try_for_each(|&sample| writer.write_sample(convert(sample)))?;
         writer.finalize()
     };
     write(&mut bytes).expect("memory can be written");
-    Ok(bytes.into_inner())
+    bytes.into_inner()
 }

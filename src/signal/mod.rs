@@ -57,6 +57,11 @@ pub fn pascals(level: f64) -> f64 {
     20e-6 * amplitude(level)
 }
 
+/// The level of an RMS pressure, in dB SPL.
+pub fn spl(pressure: f64) -> f64 {
+    20.0 * (pressure / pascals(0.0)).log10()
+}
+
 /// The amplitude ratio of a gain in dB.
 pub fn amplitude(gain: f64) -> f64 {
     10f64.powf(gain / 20.0)

@@ -99,7 +99,8 @@ impl Study<'_> {
         let (mut cached_maps, steps) = (0, design.track_length());
         for subject in subjects.iter().filter(|_| !design.is_personal()) {
             let weights = match subject {
-                Subject::Classical(..) => vec![subject.digest()],
+                Subject::Model(_, members) => members.iter().filter_map(|own| own.digest()).collect(),
+                Subject::People(..) => Vec::new(),
                 Subject::Network(listener) => {
                     let (roster, members) = (Roster(&self.options.cache), 1..=listener.members);
                     let untrained = roster.untrained(listener);

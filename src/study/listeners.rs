@@ -160,7 +160,7 @@ impl Study<'_> {
     /// Ranks a listener's members by their error in its validation world, stopping the poor ones early.
     pub fn search(&self, cast: &Cast, keep: usize) -> Result<Vec<Candidate>, Diagnostic> {
         let (listener, judged) = (&cast.listener, self.interpreter.validation(cast)?);
-        listener.architecture(1).output.meaning().ok_or_else(|| listener.speechless())?;
+        listener.chart()?;
         cast.start.iter().try_for_each(|start| self.need_weights(start))?;
         self.training_cost(&judged, 1)?;
         let most = cost::duration(self.training_cost(cast, listener.members)?.seconds);

@@ -1,19 +1,29 @@
 //! Takes a script through the stages: check, evaluate, plan, execute, analyse.
 
+mod booklet;
 pub mod bundled;
+mod exhibits;
 mod forecast;
 mod listeners;
+mod replay;
 mod run;
 mod session;
 mod trials;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::exec::{Cache, Progress};
-use crate::lang::{Design, Interpreter, Program, check};
+use crate::lang::value::Value;
+use crate::lang::{Design, Interpreter, Program, Turn, check};
 use crate::listener::Device;
+use crate::people::People;
+use crate::plan::Subject;
 use crate::syntax::Diagnostic;
+pub use booklet::Booklet;
+pub use exhibits::{Exhibit, Heard};
 pub use forecast::Forecast;
 pub use listeners::Trained;
 pub use run::{Outcome, Participant};
@@ -21,14 +31,38 @@ pub use run::{Outcome, Participant};
 /// Conditions whose first trial `check` evaluates.
 const REHEARSED: usize = 500;
 
+/// Conditions in which it tries the questions on each listener.
+const QUESTIONED: usize = 24;
+
 #[derive(Debug, Clone)]
 pub struct Options {
     pub seed: u64,
     /// Takes the place of each experiment's first listener.
     pub listener: Option<String>,
+    /// A listener from outside the script, who takes that place instead.
+    pub program: Option<Subject>,
+    /// They sit beside the other listeners.
+    pub people: Option<Arc<People>>,
+    /// Whether a run keeps one trial of each condition, to be seen and heard.
+    pub exhibits: bool,
     pub cache: Cache,
     pub device: Device,
     pub progress: Progress,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            listener: None,
+            program: None,
+            people: None,
+            exhibits: false,
+            cache: Cache::usual(),
+            device: Device::cpu(),
+            progress: Progress::Hidden,
+        }
+    }
 }
 
 /// A script that has passed the checker, with its experiments laid out.
@@ -57,7 +91,10 @@ fn gather<T>(results: impl Iterator<Item = Result<T, Diagnostic>>, mistakes: &mu
 impl<'p> Study<'p> {
     /// Finds every mistake that can be found without rendering anything.
     pub fn new(program: &'p Program, options: Options) -> Result<Self, Vec<Diagnostic>> {
-        let interpreter = Interpreter::new(program, check(program)?, options.seed);
+        let mut interpreter = Interpreter::new(program, check(program)?, options.seed);
+        let people =
+            options.people.iter().map(|people| Subject::People(people.name.clone(), people.sitters.len()));
+        interpreter.guests = people.chain(options.program.clone()).collect();
         let mut study = Self { interpreter, designs: Vec::new(), options };
         let mut mistakes = Vec::new();
         let chosen = study
@@ -67,6 +104,7 @@ impl<'p> Study<'p> {
             .map(|name| study.listener(name))
             .transpose()
             .map_err(|mistake| vec![mistake])?;
+        let chosen = study.options.program.as_ref().map(|guest| Value::Text(guest.name().into())).or(chosen);
         let definitions = gather(study.interpreter.definitions(), &mut mistakes);
         gather(
             definitions
@@ -89,6 +127,15 @@ impl<'p> Study<'p> {
                 .map(|&trial| study.presentation(design, trial.into()))
                 .collect();
             gather(rehearsals.into_iter(), &mut mistakes);
+            gather(study.interpreter.pauses(design).err().map(Err::<(), _>).into_iter(), &mut mistakes);
+            let firsts = (0..design.seats.len()).filter(|&seat| design.asks() && design.seats[seat][1] == 0);
+            let trials = design.grid.spread(&design.first_repeats(1).collect::<Vec<_>>(), QUESTIONED);
+            let trials = trials
+                .into_iter()
+                .filter(|&trial| study.interpreter.skips(design, trial).is_ok_and(|skips| !skips));
+            let turns =
+                trials.flat_map(|trial| firsts.clone().map(move |seat| Turn { seat, ..trial.into() }));
+            gather(turns.map(|turn| study.interpreter.admit_questions(design, turn)), &mut mistakes);
         }
         if mistakes.is_empty() { Ok(study) } else { Err(mistakes) }
     }

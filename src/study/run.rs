@@ -1,16 +1,19 @@
 //! Runs a script's experiments, each after those that it reads.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Study;
 use super::session::Session;
 use super::trials::Trials;
+use super::{Exhibit, Study};
+use crate::analysis::{Grid, Staircase};
 use crate::exec::{Panel, Renderer};
-use crate::lang::{Answers, Design, Findings};
+use crate::lang::{Answers, Design, Findings, Readout};
 use crate::listener::Provenance;
-use crate::plan::Stimulus;
+use crate::plan::{Inventory, Stimulus, Subject};
+use crate::quantity::Dimension;
 use crate::syntax::Diagnostic;
 use crate::syntax::tree::Statement;
 
@@ -25,8 +28,18 @@ pub struct Outcome {
     pub trials: usize,
     /// The distinct ones.
     pub stimuli: usize,
-    /// The corpora, ears and measured rooms that the stimuli came from.
-    pub sources: Vec<String>,
+    pub inventory: Inventory,
+    /// Its factors, each with its levels, and its repeats.
+    pub factors: Grid,
+    pub repeats: usize,
+    pub staircase: Option<(Arc<Staircase>, Dimension)>,
+    pub subjects: Vec<Subject>,
+    pub readouts: Vec<Readout>,
+    /// Each person's code, and how many trials they sat.
+    pub sitters: Vec<(String, usize)>,
+    pub exhibits: Vec<Exhibit>,
+    /// How many conditions those show, and of how many.
+    pub exhibited: (usize, usize),
     /// How many staircases ran out of trials, and of how many.
     pub unfinished: (usize, usize),
     pub participants: Vec<Participant>,
@@ -40,7 +53,7 @@ pub struct Outcome {
 pub struct Participant {
     pub listener: String,
     pub member: usize,
-    /// The digest of its weights file.
+    /// The digest of its weights file or its method. Another program has none.
     pub weights: String,
     pub provenance: Provenance,
 }
@@ -59,6 +72,7 @@ impl Study<'_> {
 
     fn run_first(&self, count: usize, train: bool) -> Result<Vec<Outcome>, Diagnostic> {
         let designs = &self.designs[..count];
+        self.options.people.iter().try_for_each(|people| self.admit_responses(people))?;
         // Whatever can go wrong without samples does so before anything is trained or rendered.
         let early =
             |design: &Design| (!design.is_waiting()).then(|| self.trials(design, 0, |_| {})).transpose();
@@ -86,9 +100,18 @@ impl Study<'_> {
             sat: BTreeSet::new(),
             stimuli: 0,
             unfinished: 0,
+            tracks: 0,
         };
         session.sit(&trials)?;
-        let Session { answers, sat, stimuli, unfinished, bar, .. } = session;
+        let mut sitters = Vec::new();
+        if let Some(people) = self.options.people.as_ref().filter(|_| design.asks()) {
+            sitters
+                .extend(people.sitters.iter().map(|sitter| sitter.code.clone()).zip(session.replay(people)?));
+        }
+        let is_shown = self.options.exhibits && !design.is_borrowed && !trials.played.is_empty();
+        let (exhibits, exhibited) =
+            if is_shown { session.exhibits(&trials.kept)? } else { Default::default() };
+        let Session { answers, sat, stimuli, tracks, unfinished, bar, .. } = session;
         drop(bar);
 
         let names = subjects
@@ -97,7 +120,7 @@ impl Study<'_> {
         let participants = names.zip(&panel.members).map(|((listener, member), loaded)| Participant {
             listener,
             member,
-            weights: loaded.digest.to_string(),
+            weights: loaded.digest.map_or(String::new(), |digest| digest.to_string()),
             provenance: loaded.provenance.clone(),
         });
         let windows: BTreeSet<_> = subjects
@@ -117,8 +140,16 @@ impl Study<'_> {
             notes: texts(|statement| if let Statement::Note(text) = statement { Some(text) } else { None }),
             trials: if subjects.is_empty() && stimuli == 0 { 0 } else { sat.len() },
             stimuli,
-            sources: trials.sources.into_iter().collect(),
-            unfinished: (unfinished, trials.kept.len() * design.seats.len()),
+            inventory: trials.inventory,
+            factors: design.grid.keeping(|key| !design.counts(key)),
+            repeats: design.repeats(),
+            staircase: design.staircase.clone(),
+            subjects: subjects.into(),
+            readouts: design.readouts().into(),
+            sitters,
+            exhibits,
+            exhibited,
+            unfinished: (unfinished, tracks),
             participants: participants.collect(),
             defaults: trials.defaults.into_iter().chain(windows).collect(),
             findings: self.interpreter.analyse(design, &Vec::from_iter(sat), answers)?,

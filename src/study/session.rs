@@ -22,19 +22,20 @@ pub(super) struct Session<'a> {
     pub sat: BTreeSet<usize>,
     /// How many distinct stimuli have been heard.
     pub stimuli: usize,
-    /// How many staircases ran out of trials.
+    /// How many staircases have ended, and how many of those ran out of trials.
+    pub tracks: usize,
     pub unfinished: usize,
 }
 
 impl Session<'_> {
     /// `first` is the trials as the first member meets them.
     pub fn sit(&mut self, first: &Trials) -> Result<(), Diagnostic> {
-        let (design, seats) = (self.design, 0..self.design.seats.len());
+        let (design, seats) = (self.design, self.design.machines());
         if let Some((staircase, _)) = &design.staircase {
             self.bar.set_length((seats.len() * first.kept.len() * staircase.max_trials) as u64);
             return seats.into_iter().try_for_each(|seat| self.climb(staircase, seat, &first.kept));
         } else if !design.is_personal() {
-            return self.hear(first, &seats.collect::<Vec<_>>(), &Turn::from);
+            return self.hear(first, &seats, &Turn::from);
         }
         // Members who turn out to be played the same things hear them together.
         let mut groups = Vec::<(Trials, Vec<usize>)>::new();
@@ -65,6 +66,7 @@ impl Session<'_> {
             for (start, track) in tracks.extract_if(.., |_, track| left == 0 || staircase.is_finished(track))
             {
                 self.unfinished += usize::from(!staircase.is_finished(&track));
+                self.tracks += 1;
                 self.bar.inc(left as u64);
                 self.answers.end_track(Turn { seat, ..start.into() }, track);
             }

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Study;
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::exec::{BATCH, try_map};
 use crate::lang::{Design, Presentation, Turn};
-use crate::plan::Stimulus;
+use crate::plan::{Inventory, Stimulus};
 use crate::syntax::Diagnostic;
 
 /// Trials evaluated at once. Their recipes are dropped before the next lot.
@@ -22,8 +23,7 @@ pub(super) struct Trials {
     /// Each distinct presentation, in order of first use.
     pub played: Vec<Shared>,
     pub defaults: BTreeSet<String>,
-    /// The corpora, files, ears and measured rooms that are heard.
-    pub sources: BTreeSet<String>,
+    pub inventory: Inventory,
 }
 
 impl Trials {
@@ -51,8 +51,23 @@ impl Study<'_> {
             return Ok(None);
         }
         let presentation = self.interpreter.present(design, turn)?;
+        let reads_height = design
+            .readouts()
+            .iter()
+            .any(|own| !own.is_forced && ["elevation", "direction"].contains(&own.name));
         for stimulus in &presentation.stimuli {
             stimulus.signal.digest();
+            let placements = if reads_height { stimulus.signal.placements() } else { Vec::new() };
+            let heights: Vec<_> = placements.iter().map(|own| own.place().direction.elevation).collect();
+            for (subject, chart) in design.subjects.iter().zip(&design.charts) {
+                let refuse = |error: Error| {
+                    design.in_trial(
+                        turn.trial,
+                        error.within(format!("`{}` cannot answer this", subject.name())),
+                    )
+                };
+                chart.iter().try_for_each(|chart| chart.admit_elevations(&heights)).map_err(refuse)?;
+            }
             for subject in design.subjects.iter().filter(|_| design.asks()) {
                 stimulus.window(subject.attention()).map_err(|error| design.in_trial(turn.trial, error))?;
             }
@@ -96,7 +111,7 @@ impl Study<'_> {
                 if !digests.is_empty() {
                     let place = *places.entry(Digest::of(&digests)).or_insert_with(|| {
                         stimuli.iter().for_each(&mut visit);
-                        stimuli.iter().for_each(|stimulus| stimulus.signal.note_sources(&mut trials.sources));
+                        stimuli.iter().for_each(|stimulus| trials.inventory.add(&stimulus.signal));
                         trials.played.push((digests, Vec::new()));
                         trials.played.len() - 1
                     });

@@ -3,14 +3,8 @@
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::parser::Rule;
-use super::{Diagnostic, Span, nearest};
+use super::{Diagnostic, KEYWORDS, Span, nearest};
 use crate::quantity::UNITS;
-
-const ITEMS: [&str; 7] = ["use", "param", "let", "fn", "world", "listener", "experiment"];
-const STATEMENTS: [&str; 17] = [
-    "about", "cite", "note", "param", "vary", "repeat", "adapt", "skip", "let", "fn", "play", "ask", "table",
-    "compare", "plot", "expect", "headline",
-];
 
 pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnostic {
     let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
@@ -110,10 +104,10 @@ fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'
 }
 
 fn unknown_statement(span: Span, word: &str, after: &str, in_experiment: bool) -> Diagnostic {
-    let (here, elsewhere): (&[&str], &[&str]) =
-        if in_experiment { (&STATEMENTS, &ITEMS) } else { (&ITEMS, &STATEMENTS) };
+    let here = KEYWORDS.iter().filter(|keyword| if in_experiment { keyword.inside } else { keyword.outside });
+    let here: Vec<_> = here.map(|keyword| keyword.word).collect();
     let diagnostic = Diagnostic::new(span, format!("a line cannot start with `{word}` here"));
-    if elsewhere.contains(&word) {
+    if !here.contains(&word) && KEYWORDS.iter().any(|keyword| keyword.word == word) {
         diagnostic.hint(if in_experiment {
             "move it outside the experiment"
         } else {

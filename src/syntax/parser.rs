@@ -89,6 +89,7 @@ impl<'a> Parts<'a> {
                 pair.as_rule(),
                 ABOUT
                     | ADAPT
+                    | AFTER
                     | ASK
                     | COMPARE
                     | HEADLINE
@@ -210,7 +211,7 @@ impl Builder {
                     if part.as_rule() == Rule::param {
                         self.item(part, items)
                     } else {
-                        statements.push(self.statement(part))
+                        statements.extend(self.for_people(&part).into_iter().chain([self.statement(part)]))
                     }
                 }
                 Definition::Experiment(Arc::new(Experiment { name: name.clone(), parameters, statements }))
@@ -253,6 +254,16 @@ impl Builder {
             self.definition(body)
         };
         Arc::new(Function { name, parameters, body })
+    }
+
+    /// What a `play` or an `ask` ends with for people's sake. It becomes a statement of its own, just before.
+    fn for_people(&mut self, statement: &Pair<Rule>) -> Option<Statement> {
+        let last = statement.clone().into_inner().next_back()?;
+        match (statement.as_rule(), last.as_rule()) {
+            (Rule::play, Rule::pause) => Some(Statement::Pause(self.definition(Parts::of(last).needed()))),
+            (Rule::ask, Rule::text) => Some(Statement::Prompt(unquote(&last))),
+            _ => None,
+        }
     }
 
     fn statement(&mut self, pair: Pair<Rule>) -> Statement {

@@ -67,16 +67,36 @@ pub enum Statement {
     Note(String),
     Vary(Name, Expr),
     Repeat(Expr),
-    Adapt { name: Name, verdict: Name, rule: Expr },
+    Adapt {
+        name: Name,
+        verdict: Name,
+        rule: Expr,
+    },
     Skip(Expr),
     Let(Name, Expr),
     Function(Arc<Function>),
     Play(Option<Name>, Expr),
+    /// The silence that a person gets before the next `play`.
+    Pause(Expr),
     Ask(Name, Expr),
-    Table { name: Name, value: Expr, tolerance: Option<Expr> },
-    Compare { name: Name, model: Expr, human: Expr },
+    /// The words in which a person is asked.
+    Prompt(String),
+    Table {
+        name: Name,
+        value: Expr,
+        tolerance: Option<Expr>,
+    },
+    Compare {
+        name: Name,
+        model: Expr,
+        human: Expr,
+    },
     Plot(Expr),
-    Expect { name: String, known_miss: bool, test: Expr },
+    Expect {
+        name: String,
+        known_miss: bool,
+        test: Expr,
+    },
     Headline(String, Expr),
 }
 
@@ -99,11 +119,12 @@ impl Statement {
 
     pub fn expression(&self) -> Option<&Expr> {
         match self {
-            Self::Parameter(_) | Self::About(_) | Self::Cite(_) | Self::Note(_) => None,
+            Self::Parameter(_) | Self::About(_) | Self::Cite(_) | Self::Note(_) | Self::Prompt(_) => None,
             Self::Function(function) => Some(&function.body),
             Self::Vary(_, value)
             | Self::Repeat(value)
             | Self::Skip(value)
+            | Self::Pause(value)
             | Self::Let(_, value)
             | Self::Adapt { rule: value, .. }
             | Self::Compare { model: value, .. }

@@ -3,7 +3,7 @@
 
 use locx::acoustics::Direction;
 use locx::lang::value::Value;
-use locx::listener::{Classical, Covariances};
+use locx::listener::{Classical, Covariances, Method};
 use locx::signal::Frame;
 use serde_json::Map;
 
@@ -46,7 +46,9 @@ fn classical_listeners_score_every_azimuth_as_pyroomacoustics_does() {
     for (lag, methods) in recorded("spectra") {
         let heard = Covariances::of(&scene(lag.parse().unwrap()));
         for (name, theirs) in methods.as_object().unwrap() {
-            let Value::Method(method) = value(&format!("two_microphones(\"{name}\", 26 cm)")) else {
+            let Value::Method(Method::Microphones(method)) =
+                value(&format!("two_microphones(\"{name}\", 26 cm)"))
+            else {
                 panic!()
             };
             let ours = Classical::new(method, head.clone().into()).unwrap().hear(&heard);

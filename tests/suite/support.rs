@@ -3,9 +3,9 @@
 use std::f64::consts::TAU;
 use std::path::{Path, PathBuf};
 
-use locx::exec::{Cache, Progress, Renderer};
+use locx::exec::{Cache, Renderer};
 use locx::lang::{Program, Request};
-use locx::listener::Device;
+
 use locx::signal::{Audio, Frame, RATE, fft, file};
 use locx::study::{Options, Study};
 use locx::syntax::Diagnostic;
@@ -25,13 +25,7 @@ pub fn shared(path: &str) -> Option<PathBuf> {
 pub fn try_study<T>(script: &str, work: impl FnOnce(&Study) -> Result<T, Diagnostic>) -> Result<T, String> {
     let cache = tempfile::tempdir().unwrap();
     let program = Program::load(&Request::text("test.loc", script));
-    let options = Options {
-        seed: 0,
-        listener: None,
-        cache: Cache::at(cache.path()),
-        device: Device::cpu(),
-        progress: Progress::Hidden,
-    };
+    let options = Options { cache: Cache::at(cache.path()), ..Options::default() };
     Study::new(&program, options).and_then(|study| work(&study).map_err(|mistake| vec![mistake])).map_err(
         |mistakes| {
             let (handler, mut text) = (

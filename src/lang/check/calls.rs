@@ -2,7 +2,7 @@
 
 use super::keys::Keys;
 use super::tables::Checking;
-use super::{Checker, Typed};
+use super::{Checker, Readout, Typed};
 use crate::builtins::{Behaviour, Builtin, Returns};
 use crate::lang::operators;
 use crate::lang::scope::{Callable, Scope};
@@ -158,6 +158,15 @@ impl Checker<'_> {
         let call = Checking { builtin, bound, given: &given, keys: Keys::of(keys), span, scope };
         let reads = bound.first().is_some_and(|of| of.is_none() || given[0].kind.is(Kind::Interval));
         let plays = scope.experiment.as_ref().map_or(0, |(experiment, _)| experiment.plays().count());
+        if matches!(builtin.behaviour, Behaviour::Readout(_)) && reads && self.setting.feeding {
+            let is_forced = builtin
+                .parameters
+                .iter()
+                .zip(bound)
+                .any(|(own, given)| own.name == "among" && given.is_some());
+            let readout = Readout { name: builtin.name, is_forced };
+            self.setting.readouts.extend((!self.setting.readouts.contains(&readout)).then_some(readout));
+        }
         match builtin.behaviour {
             Behaviour::Draw(_) => {
                 self.setting.drew = Some(span);

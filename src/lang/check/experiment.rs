@@ -23,6 +23,14 @@ pub struct Pick {
     pub statement: usize,
 }
 
+/// One way in which an experiment reads its listeners.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Readout {
+    pub name: &'static str,
+    /// Whether it chooses `among` some directions.
+    pub is_forced: bool,
+}
+
 /// Something that holds experiments, which must then run first.
 pub enum Reference {
     Global(Global),
@@ -46,6 +54,7 @@ pub struct Layout {
     pub calls: HashMap<Span, Arc<Layout>>,
     /// Whether its trials read a table from outside it.
     pub is_fed: bool,
+    pub readouts: Vec<Readout>,
     pub(super) levels: Levels,
 }
 
@@ -65,6 +74,7 @@ pub(super) struct Setting {
     pub asking: bool,
     /// Whether a trial needs the current statement.
     pub feeding: bool,
+    pub readouts: Vec<Readout>,
     pub is_fed: bool,
     /// A draw in the current statement.
     pub drew: Option<Span>,
@@ -109,10 +119,20 @@ impl Checker<'_> {
             self.statements(experiment, arguments);
             self.procedure(experiment);
         }
-        let Setting { statements, derived, picks, references, calls, is_fed, levels, .. } =
+        let Setting { statements, derived, picks, references, calls, is_fed, readouts, levels, .. } =
             std::mem::replace(&mut self.setting, outer);
         let (experiment, derived) = (experiment.clone(), derived.into_keys().collect());
-        Arc::new(Layout { experiment, statements, derived, picks, references, calls, is_fed, levels })
+        Arc::new(Layout {
+            experiment,
+            statements,
+            derived,
+            picks,
+            references,
+            calls,
+            is_fed,
+            readouts,
+            levels,
+        })
     }
 
     fn statements(&mut self, experiment: &Arc<Experiment>, arguments: &[Typed]) {
@@ -133,6 +153,7 @@ impl Checker<'_> {
             typed.given = false;
             if let Some(name) = statement.name() {
                 self.fresh(name, statement, &statements[..index]);
+                self.mention(name, &typed, Some(name.span));
                 if grouped.contains(&name.text)
                     && !self.setting.levels.contains_key(&name.text)
                     && typed.kind.is_datum()

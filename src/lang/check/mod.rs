@@ -9,6 +9,7 @@ mod experiment;
 mod expression;
 mod hints;
 mod keys;
+mod mentions;
 mod picks;
 mod statement;
 mod tables;
@@ -26,8 +27,9 @@ use crate::builtins::{Behaviour, Returns};
 use crate::syntax::tree::{Definition, Expr, Name, Statement};
 use crate::syntax::{Diagnostic, Span, nearest};
 use experiment::Setting;
-pub use experiment::{Layout, Pick, Reference};
+pub use experiment::{Layout, Pick, Readout, Reference};
 use keys::Keys;
+pub use mentions::Mention;
 
 /// The most expressions that are visited, counting a function's body again at each call.
 const MOST_VISITS: usize = 1_000_000;
@@ -111,12 +113,25 @@ struct Checker<'a> {
     /// The keys that are not the current experiment's own, each with the labels that it is known to have.
     foreign: HashMap<Arc<str>, Vec<Arc<str>>>,
     checked: Checked,
+    /// Kept only for an editor.
+    mentions: Option<HashMap<Span, Mention>>,
     visits: usize,
     depth: usize,
 }
 
 /// Checks a script, the modules that it uses, and its settings.
 pub fn check(program: &Program) -> Result<Checked, Vec<Diagnostic>> {
+    let Checker { mut mistakes, checked, .. } = walk(program, None);
+    mistakes.sort_by_key(|mistake| mistake.place(&program.sources));
+    if mistakes.is_empty() { Ok(checked) } else { Err(mistakes) }
+}
+
+/// The names in the main script, by their places, whether or not it has mistakes.
+pub fn mentions(program: &Program) -> HashMap<Span, Mention> {
+    walk(program, Some(HashMap::new())).mentions.unwrap_or_default()
+}
+
+fn walk(program: &Program, mentions: Option<HashMap<Span, Mention>>) -> Checker<'_> {
     let mut checker = Checker {
         program,
         mistakes: program.mistakes.clone(),
@@ -125,17 +140,17 @@ pub fn check(program: &Program) -> Result<Checked, Vec<Diagnostic>> {
         setting: Setting::default(),
         foreign: HashMap::new(),
         checked: Checked::default(),
+        mentions,
         visits: 0,
         depth: 0,
     };
     for global in (program.main..program.modules.len()).flat_map(|module| program.globals(module)) {
         let span = program.item(global).name.span;
         let typed = checker.global(global, span);
+        checker.mention(&program.item(global).name, &typed, Some(span));
         checker.whole(&typed, span);
     }
-    let mut mistakes = checker.mistakes;
-    mistakes.sort_by_key(|mistake| mistake.place(&program.sources));
-    if mistakes.is_empty() { Ok(checker.checked) } else { Err(mistakes) }
+    checker
 }
 
 impl Checker<'_> {
@@ -262,6 +277,12 @@ impl Checker<'_> {
     }
 
     fn name(&mut self, name: &Name, scope: &Scope<Typed>, calling: bool) -> Typed {
+        let typed = self.meaning(name, scope, calling);
+        self.mention_use(name, &typed, scope, calling);
+        typed
+    }
+
+    fn meaning(&mut self, name: &Name, scope: &Scope<Typed>, calling: bool) -> Typed {
         match self.resolve(&name.text, scope, calling) {
             Some(Binding::Local(typed)) => typed,
             Some(Binding::Statement(_, index)) => self.setting.statements[index].clone(),

@@ -21,18 +21,23 @@ const MEASURE: Accepts = Accepts::OneOf(&[Accepts::AnyNumber, Accepts::Is(Kind::
 
 impl Checker<'_> {
     pub(super) fn statement(&mut self, statement: &Statement, scope: &Scope<Typed>) -> Typed {
-        let designing =
-            matches!(statement, Statement::Vary(..) | Statement::Repeat(_) | Statement::Adapt { .. });
+        let designing = matches!(
+            statement,
+            Statement::Vary(..) | Statement::Repeat(_) | Statement::Adapt { .. } | Statement::Pause(_)
+        );
         self.setting.draw_keys = if designing { Keys::default() } else { self.setting.trial_keys.clone() };
         (self.setting.asking, self.setting.drew) = (matches!(statement, Statement::Ask(..)), None);
         match statement {
-            Statement::Parameter(_) | Statement::About(_) | Statement::Cite(_) | Statement::Note(_) => {
-                Typed::unknown()
-            }
+            Statement::Parameter(_)
+            | Statement::About(_)
+            | Statement::Cite(_)
+            | Statement::Note(_)
+            | Statement::Prompt(_) => Typed::unknown(),
             Statement::Vary(name, levels) => self.factor(name, levels, scope),
             Statement::Repeat(count) => {
                 self.fixed("`repeat`", Accepts::Number(Dimension::Plain), count, scope)
             }
+            Statement::Pause(time) => self.fixed("`after`", Accepts::Number(Dimension::Time), time, scope),
             Statement::Skip(test) => {
                 let typed = self.operand("`skip`", Accepts::Is(Kind::Bool), test, scope);
                 let analysed = typed.analysed || typed.is_personal();

@@ -79,7 +79,14 @@ impl Walk<'_> {
         // A path is relative to the file that it is written in.
         let source = bound.first().copied().flatten().map_or(scope.module, |first| first.span.source);
         let (inputs, folder) = (&self.interpreter.inputs, &self.interpreter.program.sources[source].folder);
-        let call = Call { arguments: &arguments, key: self.draws, maps: &self.maps, inputs, folder };
+        let call = Call {
+            arguments: &arguments,
+            key: self.draws,
+            maps: &self.maps,
+            interview: self.interview,
+            inputs,
+            folder,
+        };
         let run = |work: fn(&Call) -> crate::error::Result<Value>, key: Key| {
             lift(&arguments, |arguments| {
                 admit(builtin, arguments, bound)?;
@@ -88,7 +95,14 @@ impl Walk<'_> {
         };
         let by = self.by.as_deref();
         match builtin.behaviour {
-            Behaviour::Plain(work) | Behaviour::Readout(work) => run(work, self.draws),
+            Behaviour::Plain(work) => run(work, self.draws),
+            Behaviour::Readout(work) => {
+                let reads = matches!(arguments[0], Value::None | Value::Interval(_));
+                let answer = run(work, self.draws);
+                self.is_unreadable |= reads && answer.is_err();
+                answer
+            }
+            Behaviour::Draw(work) if builtin.name == "noise" => run(work, self.token_draws().join(path())),
             Behaviour::Draw(work) => run(work, self.draws.join(path())),
             Behaviour::Constant(make) => Ok(make()?),
             Behaviour::Filter => keyed::filter(&arguments[0], &arguments[1]),

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::earlier::Results;
 use super::{Cast, Instance, Interpreter, Outcome, Walk, named};
 use crate::analysis::{Axis, Datum, Grid, LISTENER, REPEAT, Staircase, TRIAL};
+use crate::ear::Cochlea;
 use crate::error::ensure;
 use crate::key::Key;
-use crate::lang::check::Layout;
+use crate::lang::check::{Layout, Readout};
 use crate::lang::scope::Scope;
 use crate::lang::value::Value;
+use crate::listener::Chart;
 use crate::plan::Subject;
 use crate::quantity::Dimension;
 use crate::syntax::Diagnostic;
@@ -33,6 +35,19 @@ pub(super) struct Audience {
     replaced: Option<(Datum, Datum)>,
 }
 
+/// Who listens because the command line says so.
+#[derive(Clone, Copy)]
+pub(super) struct Newcomers<'a> {
+    /// Takes the place of the first listener.
+    pub chosen: Option<&'a Value>,
+    /// They sit beside the others, but stand in for the first listener where a script picks that one.
+    pub people: Option<&'a Value>,
+}
+
+fn label(listener: &Value) -> Datum {
+    listener.datum().expect("a listener has a name")
+}
+
 /// A trial is a cell of `grid`.
 pub struct Design {
     /// Unlike any other in its script.
@@ -41,6 +56,8 @@ pub struct Design {
     /// The stimulus factors, then `repeat`, then a staircase's `trial`.
     pub grid: Grid,
     pub subjects: Vec<Subject>,
+    /// What the maps of each of them cover, if the experiment asks anything.
+    pub charts: Vec<Option<Chart>>,
     /// Those of them that are networks.
     pub casts: Vec<Cast>,
     /// Every member of the first listener, then of the second, each as the two of them counted from 0.
@@ -72,18 +89,22 @@ impl Factor {
 }
 
 impl Audience {
-    pub fn only(listener: Value, chosen: Option<&Value>) -> Self {
-        Self::new(vec![(Datum::Label(listener.to_string().into()), listener)], chosen)
+    pub fn only(listener: Value, newcomers: Newcomers) -> Self {
+        Self::new(vec![(label(&listener), listener)], newcomers)
     }
 
-    /// `chosen` takes the place of the first listener.
-    fn new(mut listeners: Vec<(Datum, Value)>, chosen: Option<&Value>) -> Self {
-        let replaced = chosen.map(|chosen| {
-            let (old, new) = (listeners.remove(0).0, Datum::Label(chosen.to_string().into()));
-            listeners.retain(|other| other.0 != new);
-            listeners.insert(0, (new.clone(), chosen.clone()));
-            (old, new)
-        });
+    fn new(mut listeners: Vec<(Datum, Value)>, Newcomers { chosen, people }: Newcomers) -> Self {
+        let first = listeners[0].0.clone();
+        if let Some(chosen) = chosen {
+            listeners.remove(0);
+            listeners.retain(|other| other.0 != label(chosen));
+            listeners.insert(0, (label(chosen), chosen.clone()));
+        }
+        if let Some(people) = people {
+            listeners.retain(|other| other.0 != label(people));
+            listeners.push((label(people), people.clone()));
+        }
+        let replaced = people.or(chosen).map(|newcomer| (first, label(newcomer)));
         Self { listeners: Factor::new(LISTENER, listeners), replaced }
     }
 
@@ -110,6 +131,37 @@ impl Design {
 
     pub fn asks(&self) -> bool {
         self.experiment.questions().next().is_some()
+    }
+
+    /// Whether a key counts trials, and is no factor.
+    pub fn counts(&self, key: &str) -> bool {
+        key == REPEAT || (key == TRIAL && self.staircase.is_some())
+    }
+
+    /// That of its first network, for pictures.
+    pub fn ear(&self) -> Cochlea {
+        let ear = |subject: &Subject| {
+            if let Subject::Network(listener) = subject { Some(listener.ear()) } else { None }
+        };
+        self.subjects.iter().find_map(ear).unwrap_or(Cochlea::USUAL)
+    }
+
+    pub fn readouts(&self) -> &[Readout] {
+        &self.instance.layout.readouts
+    }
+
+    pub fn is_person(&self, seat: usize) -> bool {
+        self.subjects[self.seats[seat][0]].is_people()
+    }
+
+    /// The seats of all but people.
+    pub fn machines(&self) -> Vec<usize> {
+        (0..self.seats.len()).filter(|&seat| !self.is_person(seat)).collect()
+    }
+
+    /// Whether what it plays or asks follows from another experiment's results.
+    pub fn is_fed(&self) -> bool {
+        self.instance.layout.is_fed
     }
 
     /// Whether members can be played different things.
@@ -163,7 +215,7 @@ impl Interpreter<'_> {
         &self,
         instance: &Arc<Instance>,
         usual: &Audience,
-        chosen: Option<&Value>,
+        newcomers: Newcomers,
     ) -> Outcome<Option<Design>> {
         let (experiment, mut walk) = (&instance.layout.experiment, self.before(instance));
         let (mut factors, mut audience, mut repeats, mut staircase) = (Vec::new(), usual.clone(), 1.0, None);
@@ -174,7 +226,7 @@ impl Interpreter<'_> {
                 Statement::Vary(name, written) => {
                     let levels = labelled(&value()?, written).map_err(|mistake| mistake.at(written.span))?;
                     if &*name.text == LISTENER {
-                        audience = Audience::new(levels, chosen)
+                        audience = Audience::new(levels, newcomers)
                     } else {
                         factors.push(Factor::new(&name.text, levels))
                     }
@@ -212,6 +264,14 @@ impl Interpreter<'_> {
 
         let subjects = audience.listeners.values.iter().map(|listener| self.subject(listener));
         let (subjects, casts): (Vec<_>, Vec<_>) = subjects.collect::<Outcome<_>>()?;
+        let chart = |subject: &Subject| {
+            if experiment.questions().next().is_some() { subject.chart() } else { Ok(None) }
+        };
+        let charts = subjects
+            .iter()
+            .map(chart)
+            .collect::<Result<_, _>>()
+            .map_err(|error| Diagnostic::from(error).at(experiment.name.span))?;
         let seats = (0..subjects.len())
             .flat_map(|listener| (0..subjects[listener].members()).map(move |member| [listener, member]));
         let keys_of = |Factor { axis, .. }: &Factor| {
@@ -225,6 +285,7 @@ impl Interpreter<'_> {
             grid: Grid::new(factors.iter().map(|factor| factor.axis.clone()).collect())?,
             seats: seats.collect(),
             subjects,
+            charts,
             casts: casts.into_iter().flatten().collect(),
             staircase,
             is_borrowed: experiment.name.span.source != self.program.main,
@@ -272,6 +333,7 @@ fn labelled(levels: &Value, written: &Expr) -> Outcome<Vec<(Datum, Value)>> {
                     Value::Room(_) | Value::Ears(_) | Value::Experiment(_) => {
                         name(index).or(Some(Datum::Label(value.to_string().into())))
                     }
+                    Value::Record(_) => name(index).or(Some(Datum::count(index + 1))),
                     _ => value.datum().or(name(index)),
                 };
                 Some((label?, value.clone()))

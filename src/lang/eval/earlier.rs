@@ -113,7 +113,12 @@ impl Walk<'_> {
                     experiment.position(&name.text).and_then(|index| statements[index].kind.dimension());
                 Table::single(dimension.map_or(Value::Bool(true), |dimension| Value::number(1.0, dimension)))
             };
-            Outcome::Ok(Some(results.get().map_or_else(rehearsal, |tables| tables[&name.text].clone())))
+            let table =
+                results.get().map_or_else(|| Some(rehearsal()), |tables| tables.get(&name.text).cloned());
+            Outcome::Ok(Some(
+                table
+                    .ok_or_else(|| Error::new(format!("`{}` could not compute `{name}`", instance.name())))?,
+            ))
         };
         let tables = Table::combine(&[&owner.table()], table)?.flatten()?;
         Ok(Value::keyed(self.resample.and_then(|resample| resample.of(&tables)).unwrap_or(tables)))

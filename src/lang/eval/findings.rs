@@ -13,6 +13,7 @@ use crate::key::Key;
 use crate::lang::scope::Scope;
 use crate::lang::template::Fields;
 use crate::lang::value::Value;
+use crate::plan::Subject;
 use crate::quantity::{Dimension, Quantity};
 use crate::syntax::tree::{Expr, Form, Operator, Statement};
 
@@ -30,6 +31,8 @@ pub struct Findings {
     pub figures: Vec<Figure>,
     pub claims: Vec<Claim>,
     pub headlines: Vec<Headline>,
+    /// What could not be computed from people's responses, and why.
+    pub omissions: Vec<String>,
 }
 
 impl Interpreter<'_> {
@@ -52,50 +55,84 @@ impl Interpreter<'_> {
             let scope = Scope::of_statement(experiment, index);
             let of_trials = recorded.contains(&index)
                 || (typed.kind.is_datum() && !typed.analysed && !typed.keys.is_empty());
-            if let Statement::Table { name, .. } | Statement::Compare { name, .. } = statement {
-                results.insert(name.text.clone(), walk.statement(experiment, index)?.table().detached());
-            }
-            match statement {
-                Statement::Compare { name, .. } => findings.scores = scores(&results[&name.text])?,
-                _ if design.is_borrowed => {}
-                Statement::Ask(name, _) | Statement::Let(name, _) | Statement::Adapt { name, .. }
-                    if of_trials
-                        && (design.asks() || !typed.is_personal())
-                        && !findings.answered.is_empty() =>
-                {
-                    let column = walk.statement(experiment, index)?.table().filter_map(Value::datum);
-                    findings.columns.push((name.to_string(), column));
+            let mut find = || {
+                if let Statement::Table { name, .. } | Statement::Compare { name, .. } = statement {
+                    results.insert(name.text.clone(), walk.statement(experiment, index)?.table().detached());
                 }
-                Statement::Table { name, value, tolerance } => {
-                    let tolerance = tolerance
-                        .as_ref()
-                        .map(|within| Outcome::Ok(walk.expression(within, &scope)?.get::<f64>()?.abs()))
-                        .transpose()?;
-                    let summary = summary_of(&name.text, &walk.statement(experiment, index)?)
-                        .map_err(|error| walk.located(error.into(), value.span))?;
-                    findings.tables.push(Summary { tolerance, ..summary });
+                match statement {
+                    Statement::Compare { name, .. } => findings.scores = scores(&results[&name.text])?,
+                    _ if design.is_borrowed => {}
+                    Statement::Ask(name, _) | Statement::Let(name, _) | Statement::Adapt { name, .. }
+                        if of_trials
+                            && (design.asks() || !typed.is_personal())
+                            && !findings.answered.is_empty() =>
+                    {
+                        let column = walk.statement(experiment, index)?.table().filter_map(Value::datum);
+                        findings.columns.push((name.to_string(), column));
+                    }
+                    Statement::Table { name, value, tolerance } => {
+                        let tolerance = tolerance
+                            .as_ref()
+                            .map(|within| Outcome::Ok(walk.expression(within, &scope)?.get::<f64>()?.abs()))
+                            .transpose()?;
+                        let summary = summary_of(&name.text, &walk.statement(experiment, index)?)
+                            .map_err(|error| walk.located(error.into(), value.span))?;
+                        findings.tables.push(Summary { tolerance, ..summary });
+                    }
+                    Statement::Plot(figure) => {
+                        findings.figures.push(Arc::unwrap_or_clone(walk.expression(figure, &scope)?.get()?))
+                    }
+                    Statement::Expect { name, known_miss, test } => {
+                        let mut evidence = Vec::new();
+                        let truths = walk
+                            .claim(test, &scope, &mut evidence)
+                            .map_err(|mistake| mistake.at(test.span))?;
+                        let holds =
+                            truths.table().rows().all(|(_, truth)| matches!(truth, Value::Bool(true)));
+                        let (name, known_miss, evidence) = (name.clone(), *known_miss, evidence.join("; "));
+                        findings.claims.push(Claim { name, holds, known_miss, evidence });
+                    }
+                    Statement::Headline(name, values) => {
+                        let fields: Arc<Fields<Value>> = walk.expression(values, &scope)?.get()?;
+                        let headline = headline(name, &fields);
+                        findings.headlines.push(headline.map_err(|mistake| mistake.at(values.span))?);
+                    }
+                    _ => {}
                 }
-                Statement::Plot(figure) => {
-                    findings.figures.push(Arc::unwrap_or_clone(walk.expression(figure, &scope)?.get()?))
+                Outcome::Ok(())
+            };
+            match find() {
+                // People sit only some of the trials, which may not be enough for every result.
+                Err(mistake) if design.subjects.iter().any(Subject::is_people) => {
+                    findings.omit(statement, &mistake.error)
                 }
-                Statement::Expect { name, known_miss, test } => {
-                    let mut evidence = Vec::new();
-                    let truths =
-                        walk.claim(test, &scope, &mut evidence).map_err(|mistake| mistake.at(test.span))?;
-                    let holds = truths.table().rows().all(|(_, truth)| matches!(truth, Value::Bool(true)));
-                    let (name, known_miss, evidence) = (name.clone(), *known_miss, evidence.join("; "));
-                    findings.claims.push(Claim { name, holds, known_miss, evidence });
-                }
-                Statement::Headline(name, values) => {
-                    let fields: Arc<Fields<Value>> = walk.expression(values, &scope)?.get()?;
-                    let headline = headline(name, &fields);
-                    findings.headlines.push(headline.map_err(|mistake| mistake.at(values.span))?);
-                }
-                _ => {}
+                outcome => outcome?,
             }
         }
         design.results.get_or_init(|| results);
         Ok(findings)
+    }
+}
+
+impl Findings {
+    fn omit(&mut self, statement: &Statement, error: &Error) {
+        let reason =
+            error.hint.iter().fold(error.message.clone(), |reason, hint| format!("{reason}; {hint}"));
+        if let Statement::Expect { name, known_miss, .. } = statement {
+            let evidence = format!("it could not be tested: {reason}");
+            return self.claims.push(Claim {
+                name: name.clone(),
+                holds: false,
+                known_miss: *known_miss,
+                evidence,
+            });
+        }
+        let what = match (statement, statement.name()) {
+            (_, Some(name)) => format!("`{name}`"),
+            (Statement::Plot(_), _) => "A figure".into(),
+            _ => "A headline".into(),
+        };
+        self.omissions.push(format!("{what} could not be computed with people's responses: {reason}."));
     }
 }
 

@@ -9,7 +9,7 @@ use crate::error::{Error, Result, ensure};
 use crate::key::Key;
 use crate::lang::template::{Fields, Template};
 use crate::lang::value::Value;
-use crate::listener::{Architecture, Attention, Classical, Layer, Learning, Output, Recipe};
+use crate::listener::{Architecture, Attention, Layer, Learning, Method, Output, Recipe};
 use crate::plan::{CHECKPOINTING, Listener, Pool, Subject, TRAINING_SETTINGS, Training};
 use crate::syntax::tree::TemplateKind;
 
@@ -41,19 +41,18 @@ impl Value {
 impl Interpreter<'_> {
     /// Any listener, and how it is trained if it is a network.
     pub fn subject(&self, listener: &Value) -> Outcome<(Subject, Option<Cast>)> {
+        if let Some(guest) =
+            self.guests.iter().find(|guest| matches!(listener, Value::Text(name) if **name == *guest.name()))
+        {
+            return Ok((guest.clone(), None));
+        }
         let (template, mut walk): (Arc<Template<Value>>, _) =
             (listener.get()?, self.walk(Stage::Constant, Key::new(0)));
-        let mut resolve = || match walk.named_field(&template, "method")? {
+        let mut resolve = || match walk.named_field::<Method>(&template, "method")? {
             Some(method) => {
-                let classical = {
-                    let (output, head): (Output, _) = walk.required_field(&template, "head")?;
-                    ensure!(
-                        output == Output::Classes,
-                        "a listener with a `method` needs a head of `classes`"
-                    );
-                    Classical::new(method, head)?
-                };
-                Ok((Subject::Classical(template.name.to_string(), Arc::new(classical)), None))
+                let (output, head): (Output, _) = walk.required_field(&template, "head")?;
+                ensure!(output == Output::Classes, "a listener with a `method` needs a head of `classes`");
+                Ok((Subject::Model(template.name.to_string(), vec![method.model(head)?]), None))
             }
             None => self
                 .resolve_listener(&template)

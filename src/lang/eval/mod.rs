@@ -29,6 +29,8 @@ use super::value::Value;
 use crate::builtins::{Behaviour, Inputs};
 use crate::key::Key;
 use crate::listener::Map;
+use crate::people::Interview;
+use crate::plan::Subject;
 use crate::syntax::tree::{Definition, Experiment, Expr, Name, Statement, TemplateKind};
 use crate::syntax::{Diagnostic, Span};
 pub use answers::Answers;
@@ -53,6 +55,8 @@ type Outcome<T = Value> = Result<T, Diagnostic>;
 pub struct Interpreter<'p> {
     pub program: &'p Program,
     pub inputs: Inputs,
+    /// The listeners that come from the command line. As a value, each is the text of its name.
+    pub guests: Vec<Subject>,
     checked: Checked,
     seed: u64,
     globals: Vec<Vec<OnceLock<Value>>>,
@@ -80,6 +84,10 @@ struct Walk<'a> {
     instance: Option<&'a Instance>,
     /// While a question is asked, the listener's map of each thing that was played.
     maps: Vec<Map<'a>>,
+    /// In place of those, for a person.
+    interview: Option<&'a Interview>,
+    /// Whether a read-out has failed.
+    is_unreadable: bool,
     resample: Option<&'a bootstrap::Resample<'a>>,
     /// The keys of the enclosing `by`.
     by: Option<Vec<keyed::Grouping>>,
@@ -98,7 +106,7 @@ impl<'p> Interpreter<'p> {
             .iter()
             .map(|module| module.script.items.iter().map(|_| OnceLock::new()).collect())
             .collect();
-        Self { program, inputs: Inputs::default(), checked, seed, globals }
+        Self { program, inputs: Inputs::default(), guests: Vec::new(), checked, seed, globals }
     }
 
     fn walk<'a>(&'a self, stage: Stage<'a>, draws: Key) -> Walk<'a> {
@@ -115,6 +123,8 @@ impl<'p> Interpreter<'p> {
                 }
             },
             maps: Vec::new(),
+            interview: None,
+            is_unreadable: false,
             resample: None,
             by: None,
             known: HashMap::new(),

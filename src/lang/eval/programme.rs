@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::design::Audience;
+use super::design::{Audience, Newcomers};
 use super::earlier::Results;
 use super::{Design, Instance, Interpreter, Outcome};
 use crate::error::ensure;
@@ -20,7 +20,7 @@ const MOST_DESIGNS: usize = 1000;
 
 struct Programme<'a> {
     interpreter: &'a Interpreter<'a>,
-    chosen: Option<&'a Value>,
+    newcomers: Newcomers<'a>,
     /// Each after those that it reads, with whether another reads it.
     designs: Vec<(Design, bool)>,
 }
@@ -39,7 +39,7 @@ fn gather(value: &Value, found: &mut Vec<Arc<Instance>>) {
 impl Programme<'_> {
     /// Adds an experiment unless it is there, and gives the place of its results.
     fn add(&mut self, instance: &Arc<Instance>, usual: &Audience, is_read: bool) -> Outcome<Option<Results>> {
-        let Some(mut design) = self.interpreter.design(instance, usual, self.chosen)? else {
+        let Some(mut design) = self.interpreter.design(instance, usual, self.newcomers)? else {
             return Ok(None);
         };
         let listeners = |design: &Design| {
@@ -86,11 +86,16 @@ impl Interpreter<'_> {
     /// Lays out the script's experiments, and those that they read. `chosen` takes the place of
     /// each one's first listener.
     pub fn programme(&self, chosen: Option<&Value>) -> (Vec<Design>, Vec<Diagnostic>) {
-        let mut programme = Programme { interpreter: self, chosen, designs: Vec::new() };
+        let people =
+            self.guests.iter().find(|guest| guest.is_people()).map(|guest| Value::Text(guest.name().into()));
+        let newcomers = Newcomers { chosen, people: people.as_ref() };
+        let mut programme = Programme { interpreter: self, newcomers, designs: Vec::new() };
         let add = |global| match &self.program.item(global).definition {
             Definition::Experiment(experiment) if experiment.parameters.is_empty() => {
-                let usual =
-                    Audience::only(self.value(USUAL_LISTENER).expect("the standard library has it")?, chosen);
+                let usual = Audience::only(
+                    self.value(USUAL_LISTENER).expect("the standard library has it")?,
+                    newcomers,
+                );
                 programme.add(&self.constant().global(global)?.get()?, &usual, false).map(drop)
             }
             _ => Ok(()),

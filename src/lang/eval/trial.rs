@@ -4,11 +4,18 @@ use std::collections::BTreeSet;
 
 use super::{Design, Interpreter, Outcome, Stage, Walk};
 use crate::acoustics::Room;
+use crate::key::Key;
 use crate::lang::scope::Scope;
 use crate::lang::value::Value;
 use crate::listener::Map;
+use crate::people::Interview;
 use crate::plan::{Signal, Step, Stimulus};
+use crate::syntax::Diagnostic;
 use crate::syntax::tree::Statement;
+
+/// How many tokens of each noise a person's staircase takes in turn. A page must hold every
+/// trial at every level that it may reach.
+const TOKENS: usize = 4;
 
 /// A trial, as one member meets it.
 #[derive(Debug, Clone, Copy)]
@@ -109,9 +116,65 @@ impl Interpreter<'_> {
         }
         Ok(answers)
     }
+
+    /// What is recorded of a person, who gives the responses of this interview.
+    pub fn interview(&self, design: &Design, turn: Turn, interview: &Interview) -> Outcome<Vec<Value>> {
+        let mut walk = Walk { interview: Some(interview), ..self.trial(design, turn) };
+        design.recorded().into_iter().map(|index| walk.statement(&design.experiment, index)).collect()
+    }
+
+    /// Refuses a question that the member in this turn's seat could not answer, whatever it heard.
+    pub fn admit_questions(&self, design: &Design, turn: Turn) -> Outcome<()> {
+        let ([listener, _], interview) = (design.seats[turn.seat], Interview::default());
+        let flat;
+        let mut walk = self.trial(design, turn);
+        match &design.charts[listener] {
+            Some(chart) => {
+                flat = vec![1.0; chart.directions.len()];
+                walk.maps = design.experiment.plays().map(|_| Map { chart, values: &flat }).collect();
+            }
+            None => walk.interview = Some(&interview),
+        }
+        // Any other failure may be due to the stand-in for an answer.
+        let failures = design
+            .experiment
+            .questions()
+            .find_map(|index| walk.statement(&design.experiment, index).err().filter(|_| walk.is_unreadable));
+        failures.map_or(Ok(()), |mistake| {
+            Err(mistake.within(format!("`{}` cannot answer this", design.subjects[listener].name())))
+        })
+    }
+
+    /// For each `play`, the seconds of silence that the script asks for before it.
+    pub fn pauses(&self, design: &Design) -> Outcome<Vec<Option<f64>>> {
+        let Design { experiment, instance, .. } = design;
+        let pause = |play: usize| match play.checked_sub(1).map(|before| &experiment.statements[before]) {
+            Some(Statement::Pause(time)) => {
+                let seconds =
+                    self.before(instance).expression(time, &Scope::of_statement(experiment, play))?.get()?;
+                let wrong = || Diagnostic::new(time.span, "`after` takes a time from 0 to 10 s");
+                (0.0..=10.0).contains(&seconds).then_some(Some(seconds)).ok_or_else(wrong)
+            }
+            _ => Ok(None),
+        };
+        experiment.plays().map(pause).collect()
+    }
 }
 
 impl Walk<'_> {
+    /// When a token of noise is drawn.
+    pub(super) fn token_draws(&self) -> Key {
+        match self.stage {
+            Stage::Trial(design, Turn { trial, seat, .. })
+                if design.is_person(seat) && self.draws == design.key(trial, |_| true) =>
+            {
+                let step = trial % design.track_length();
+                design.key(trial - step + step % TOKENS, |_| true)
+            }
+            _ => self.draws,
+        }
+    }
+
     fn stimulus(&mut self, design: &Design, turn: Turn, play: usize) -> Outcome<Stimulus> {
         let (statement, scope) =
             (&design.experiment.statements[play], Scope::of_statement(&design.experiment, play));

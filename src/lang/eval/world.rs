@@ -93,7 +93,7 @@ impl Walk<'_> {
             .staged(world, "noise")?
             .map(|noise| noise.background(duration, self.draws.child("noise")))
             .transpose()?;
-        Ok(Signal::new(Step::Ramp { input: self.mixed(world, source, background)?, rise: FADE })?)
+        Ok(Signal::new(Step::Ramp { input: self.mixed(world, source, background)?, rise: FADE, fall: FADE })?)
     }
 }
 
