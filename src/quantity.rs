@@ -36,7 +36,7 @@ const fn unit(symbol: &'static str, dimension: Dimension, exponent: i32) -> Unit
 }
 
 /// Of each dimension, the unit that hints offer comes first.
-pub const UNITS: [Unit; 16] = {
+pub const UNITS: [Unit; 17] = {
     use Dimension::*;
     [
         unit("", Plain, 0),
@@ -50,6 +50,7 @@ pub const UNITS: [Unit; 16] = {
         unit("kHz", Frequency, 3),
         unit("deg", Angle, 0),
         unit("°", Angle, 0),
+        unit("º", Angle, 0),
         unit("m", Length, 0),
         unit("cm", Length, -2),
         unit("oct", Octaves, 0),

@@ -53,12 +53,12 @@ fn heads(heading: &str, name: &str) -> Option<Option<Unit>> {
 impl Sheet {
     /// The header is the first row with a column called `wanted`, with whichever separator makes one.
     pub fn read(bytes: &[u8], wanted: &str) -> Result<Self> {
+        let text = crate::files::text(bytes)?;
         for separator in *b",;\t" {
             let mut reader = csv::ReaderBuilder::new();
             reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
-            let records = reader.from_reader(bytes).into_records().collect::<Result<Vec<_>, _>>();
-            let records =
-                records.map_err(|cause| Error::new(cause.to_string()).hint("save it as CSV in UTF-8"))?;
+            let records = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
+            let records = records.map_err(|cause| Error::new(cause.to_string()))?;
             let mut records = records.iter().filter(|record| record.iter().any(|cell| !cell.is_empty()));
             let Some(header) = records.find(|record| record.iter().any(|cell| heads(cell, wanted).is_some()))
             else {
@@ -104,7 +104,7 @@ impl Sheet {
 
     /// A cell as a quantity. Its unit is in the cell or the heading, unless there is only one to choose from.
     pub fn number(&self, line: &Line, column: Column, dimension: Dimension) -> Result<f64> {
-        let (cell, heading) = (line.cells[column.index].replace('−', "-"), &self.header[column.index]);
+        let (cell, heading) = (line.cells[column.index].replace(['−', '–'], "-"), &self.header[column.index]);
         let (digits, symbol) =
             cell.split_at(cell.rfind(|c: char| c.is_ascii_digit()).map_or(0, |last| last + 1));
         // Where commas do not separate cells, one marks decimals, unless it may mark thousands.

@@ -51,6 +51,7 @@ impl Peer {
     pub fn start() -> Self {
         let mut process = Command::new(std::env::var_os("LOCX_BENCH_PYTHON").unwrap_or("python3".into()))
             .args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/serve.py")])
+            .env("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pytorch"))
             .env("LOCX_BENCH_THREADS", rayon::current_num_threads().to_string())
             // The peer keeps freed memory too.
             .envs(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"].map(|name| (name, "4000000000")))

@@ -18,6 +18,9 @@ const WIDEST_GAP: f64 = 10.0;
 /// The same for an echo. KEMAR has nothing within 50 degrees of straight down.
 const WIDEST_GAP_IN_ROOMS: f64 = 60.0;
 
+/// The most frames in the response of a head alone: 93 ms.
+const LONGEST_HEAD: usize = 4096;
+
 const VARIANTS_KEPT: usize = 32;
 
 static KEMAR_SOFA: &[u8] = include_bytes!("../../stdlib/data/kemar.sofa");
@@ -164,6 +167,11 @@ impl Ears {
         self.measured.responses[0].len()
     }
 
+    /// Whether its responses are too long to be those of a head alone.
+    pub(super) fn holds_a_room(&self) -> bool {
+        self.taps() > LONGEST_HEAD
+    }
+
     pub(super) fn response(&self, direction: usize) -> Cow<'_, [Frame]> {
         let measured = &self.measured.responses[direction];
         let mut response = self
@@ -181,7 +189,7 @@ impl Ears {
         response
     }
 
-    fn toward(&self, vector: [f64; 3]) -> Vec<Frame> {
+    pub(super) fn toward(&self, vector: [f64; 3]) -> Vec<Frame> {
         let corners = match self
             .treatment
             .interpolated
@@ -228,6 +236,12 @@ impl Ears {
             self.name,
             direction.azimuth,
             direction.elevation
+        );
+        ensure!(
+            !(has_echoes && self.holds_a_room()),
+            "{} was measured in a room of its own, so it cannot be put in another",
+            self.name,
+            hint = "use these ears in a free field"
         );
         ensure!(
             !has_echoes

@@ -10,8 +10,8 @@ use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
 use crate::quantity::Dimension::{Angle, Length};
 use crate::sheet::Sheet;
+use crate::signal::Frame;
 use crate::signal::recording::Recording;
-use crate::signal::{Frame, file};
 
 /// How far a source may lie from its loudspeaker, in degrees and in metres.
 const SLACK: (f64, f64) = (0.5, 0.05);
@@ -44,7 +44,7 @@ impl MeasuredRoom {
     /// The rooms that a folder's index lists.
     pub fn all(folder: &Path) -> Result<Vec<Self>> {
         let index = folder.join("index.csv");
-        let bytes = file::read(&index).map_err(|error| {
+        let bytes = crate::files::read(&index).map_err(|error| {
             error.hint(
                 "a folder of room responses lists them there, with `file`, `azimuth_deg` and `distance_m`",
             )
@@ -54,7 +54,7 @@ impl MeasuredRoom {
             listed(&bytes).map_err(|error| error.within(index.display()))?
         {
             let path = folder.join(name);
-            let response = Recording::decode(&path.display().to_string(), file::read(&path)?, false)?;
+            let response = Recording::decode(&path.display().to_string(), crate::files::read(&path)?, false)?;
             ensure!(response.channels == 2, "{} is mono, and a head has two ears", path.display());
             ensure!(
                 crate::signal::seconds(response.length() as i64) <= LONGEST,

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::sum;
 use super::table::SLOWER;
 use super::{BANDS, Ears, Place, Room, SPEED_OF_SOUND};
+use super::{REFERENCE_DISTANCE, head_response, sum};
 use crate::error::{Result, ensure};
 use crate::signal::filter::{Butterworth, Pass};
 use crate::signal::{self, Frame, RATE, fft};
@@ -82,6 +82,15 @@ impl Placement {
         };
         match &*self.room {
             Room::Measured(room) => room.response(self.place.direction),
+            Room::FreeField if self.ears.holds_a_room() => {
+                let (response, travel) =
+                    (self.ears.toward(self.place.direction.vector()), self.travel() * f64::from(RATE));
+                let spreading = (REFERENCE_DISTANCE / self.place.distance) as f32;
+                head_response::delayed(&response, [travel; 2], self.length())
+                    .iter()
+                    .map(|frame| frame * spreading)
+                    .collect()
+            }
             Room::FreeField => direct(false).unwrap_or_default(),
             room @ Room::Shoebox(_) => {
                 let mut response = self.simulate(room, &self.ears);

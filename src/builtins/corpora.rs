@@ -43,8 +43,26 @@ pub(super) const ALL: &[Builtin] = &[
             let path = call.path()?;
             call.inputs.read(&path, "folder", || {
                 let corpus = Corpus::folder(&path.display().to_string(), path.clone(), None)?;
+                corpus.admit()?;
                 Ok((Digest::of(&corpus), Value::Corpus(Arc::new(corpus))))
             })
+        }),
+    },
+    Builtin {
+        name: "data",
+        about: "The folder of a data set that `locx data add` has installed.",
+        example: "folder(data(\"esc50\"))",
+        parameters: &[needs("name", TEXT)],
+        returns: Returns::Always(TEXT),
+        behaviour: Behaviour::Plain(|call| {
+            let (name,): (Arc<str>,) = call.take()?;
+            let folder =
+                std::path::absolute(data_folder().join(&*name)).ok().filter(|folder| folder.is_dir());
+            let absent = || {
+                Error::new(format!("the data set {name} is not installed"))
+                    .hint(format!("a script never downloads anything; run `locx data add {name}`"))
+            };
+            Ok(Value::Text(folder.ok_or_else(absent)?.to_string_lossy().into()))
         }),
     },
     Builtin {

@@ -8,7 +8,7 @@ use super::*;
 use crate::acoustics::Ears;
 use crate::digest::Digest;
 use crate::error::ensure;
-use crate::folders::files_in;
+use crate::files::files_in;
 
 const fn plug(side: &'static str) -> Parameter {
     needs(side, GAIN).between(0.0, 120.0).or(|| Value::number(0.0, Dimension::Gain))
@@ -104,7 +104,7 @@ fn read(call: &Call, path: &Path) -> Result<Value> {
     let mirrored = call.arguments[1].get()?;
     call.inputs.read(path, if mirrored { "mirrored ears" } else { "ears" }, || {
         let (bytes, name) =
-            (crate::signal::file::read(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+            (crate::files::read(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
         let ears = Ears::from_sofa(&name, &bytes, mirrored).map_err(|error| error.within(path.display()))?;
         Ok((Digest::of_bytes(&bytes), Value::Ears(ears)))
     })

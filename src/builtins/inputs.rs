@@ -32,6 +32,14 @@ impl Inputs {
         Ok(known[&key].1.clone())
     }
 
+    /// The bytes of a file that is not kept, with their digest.
+    pub fn bytes(&self, path: &Path) -> Result<(Vec<u8>, Digest)> {
+        let bytes = crate::files::read(path)?;
+        let digest = Digest::of_bytes(&bytes);
+        self.read(path, "bytes", || Ok((digest, Value::None)))?;
+        Ok((bytes, digest))
+    }
+
     /// Each file or folder that was read, with the digest of its contents.
     pub fn digests(&self) -> BTreeMap<String, String> {
         self.files

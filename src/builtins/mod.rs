@@ -155,6 +155,10 @@ impl Builtin {
         self.parameters.get(1).is_some_and(|second| second.name == "other") && bound[1].is_some()
     }
 
+    pub fn reads_files(&self) -> bool {
+        self.parameters.first().is_some_and(|first| ["file", "folder", "path"].contains(&first.name))
+    }
+
     /// Whether it summarises its first two arguments.
     pub fn is_paired(&self) -> bool {
         matches!(self.behaviour, Behaviour::Relation(_) | Behaviour::Contrast(_))
@@ -274,7 +278,15 @@ impl Call<'_> {
 
     /// The file or folder that the first argument names.
     fn path(&self) -> Result<std::path::PathBuf> {
-        Ok(self.folder.join(&*self.arguments[0].get::<std::sync::Arc<str>>()?))
+        let path = self.folder.join(&*self.arguments[0].get::<std::sync::Arc<str>>()?);
+        crate::error::ensure!(
+            path.try_exists().unwrap_or(true),
+            "there is no file or folder {}",
+            path.display(),
+            hint =
+                "check its spelling and its extension; in a script, a path starts from the script's folder"
+        );
+        Ok(path)
     }
 }
 

@@ -114,8 +114,7 @@ pub(super) const ALL: &[Builtin] = &[
 fn file(call: &Call, mono: bool) -> Result<Arc<Recording>> {
     let path = call.path()?;
     let read = call.inputs.read(&path, if mono { "sound" } else { "recording" }, || {
-        let recording =
-            Recording::decode(&path.display().to_string(), crate::signal::file::read(&path)?, mono)?;
+        let recording = Recording::decode(&path.display().to_string(), crate::files::read(&path)?, mono)?;
         ensure!(
             mono || recording.channels == 2,
             "{} is mono, and a binaural recording needs two channels",

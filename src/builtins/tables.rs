@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::analysis::{Axis, Datum, Grid, Table, statistics};
+
 use crate::digest::Digest;
 use crate::error::ensure;
 use crate::sheet::{Column, Line, Sheet};
@@ -61,6 +62,25 @@ pub(super) const ALL: &[Builtin] = &[
         behaviour: Behaviour::Table(Reshaping::Csv),
     },
     Builtin {
+        name: "rows",
+        about: "The rows of a CSV file, such as a list of trials, as a list of records. Each has the fields of \
+                `like`, from the columns of those names: numbers with its units, texts, or true and false.",
+        example: "vary item in rows(\"people.csv\", like: { gap: 1 ms, heard: 0 deg })\n\
+                  play click() |> delay(item.gap) |> at(item.heard)",
+        parameters: &[needs("file", TEXT), needs("like", Accepts::Anything)],
+        returns: Returns::Computed(|given| Type::list(given[1].clone())),
+        behaviour: Behaviour::Plain(|call| {
+            let (path, like) = (call.path()?, &call.arguments[1]);
+            call.inputs.read(&path, &like.to_string(), || {
+                let bytes = crate::files::read(&path)?;
+                Ok((
+                    Digest::of_bytes(&bytes),
+                    records(&bytes, like).map_err(|error| error.within(path.display()))?,
+                ))
+            })
+        }),
+    },
+    Builtin {
         name: "interpolate",
         about: "A table's values between the levels of one key, on straight lines. Beyond its ends it is \
             flat.",
@@ -96,8 +116,7 @@ pub(super) const ALL: &[Builtin] = &[
 /// The table on `grid` in the file that a call of `csv` names. `like` is the name of the table that it is like.
 pub fn read_table(call: &Call, grid: Grid, dimension: Dimension, like: Option<&str>) -> Result<Table<Value>> {
     let (path, column) = (call.path()?, call.arguments[2].get::<Option<Arc<str>>>()?);
-    let bytes = crate::signal::file::read(&path)?;
-    call.inputs.read(&path, "table", || Ok((Digest::of_bytes(&bytes), Value::None)))?;
+    let (bytes, _) = call.inputs.bytes(&path)?;
     ensure!(!grid.axes.is_empty(), "`like` has no keys, so there is nothing to find a row by");
     let read = || {
         let sheet = Sheet::read(&bytes, &grid.axes[0].name)?;
@@ -119,6 +138,48 @@ pub fn read_table(call: &Call, grid: Grid, dimension: Dimension, like: Option<&s
         Ok(samples.iter().map(cell).collect())
     };
     Ok(Table { cells: read().map_err(|error: Error| error.within(path.display()))?, grid })
+}
+
+fn records(bytes: &[u8], like: &Value) -> Result<Value> {
+    let is_cell =
+        |field: &(Arc<str>, Value)| matches!(field.1, Value::Number(_) | Value::Text(_) | Value::Bool(_));
+    let fields = match like {
+        Value::Record(fields) if !fields.is_empty() && fields.iter().all(is_cell) => fields,
+        _ => {
+            return Err(Error::new("`like` must be a record of numbers, texts, and true or false")
+                .hint("as in `{ side: 0 deg }`"));
+        }
+    };
+    let sheet = Sheet::read(bytes, &fields[0].0)?;
+    let columns = fields.iter().map(|field| sheet.needed(&field.0)).collect::<Result<Vec<_>>>()?;
+    let record = |line: &Line| {
+        let field = |((name, like), column): (&(Arc<str>, Value), &Column)| {
+            let cell = &line.cells[column.index];
+            let value = match (like, &*cell.to_lowercase()) {
+                (Value::Number(like), _) => {
+                    Value::number(sheet.number(line, *column, like.dimension)?, like.dimension)
+                }
+                (Value::Text(_), _) => Value::Text(cell.as_str().into()),
+                (_, "true" | "yes" | "1") => Value::Bool(true),
+                (_, "false" | "no" | "0") => Value::Bool(false),
+                _ => {
+                    return Err(Error::new(format!(
+                        "line {}, column `{name}`: `{cell}` is neither true nor false",
+                        line.number
+                    )));
+                }
+            };
+            Ok((name.clone(), value))
+        };
+        fields
+            .iter()
+            .zip(&columns)
+            .map(field)
+            .collect::<Result<_>>()
+            .map(|fields| Value::Record(Arc::new(fields)))
+    };
+    ensure!(!sheet.rows.is_empty(), "it has no rows");
+    Value::list(sheet.rows.iter().map(record).collect::<Result<Vec<_>>>()?)
 }
 
 fn value_column(sheet: &Sheet, keys: &[Column], named: Option<&str>, like: Option<&str>) -> Result<Column> {

@@ -23,9 +23,23 @@ pub struct Arguments {
     /// Where to compute
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "cpu")]
     pub device: Processor,
+    /// Where members, candidates and shards of trials are worked on
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "local")]
+    pub executor: Venue,
+    /// An option for Slurm's sbatch, as in --sbatch=--partition=short
+    #[arg(long, global = true, value_name = "OPTION", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Venue {
+    /// This computer
+    Local,
+    /// Job arrays, on nodes that share the cache
+    Slurm,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Processor {
     /// The processor's cores
     Cpu,
@@ -67,6 +81,19 @@ pub enum Command {
     },
     /// Explain a built-in, a statement or a name from the library; with none, print the whole reference
     Doc { name: Option<String> },
+    /// Install data sets, or list those that are installed
+    Data {
+        #[command(subcommand)]
+        action: Option<DataAction>,
+    },
+    /// Show what the cache holds
+    Cache {
+        #[command(subcommand)]
+        action: Option<CacheAction>,
+    },
+    /// Carry out one task of a Slurm job
+    #[command(hide = true)]
+    Work { folder: PathBuf, task: usize },
     /// Serve an editor, by the Language Server Protocol on standard input and output
     Lsp {
         /// Some editors pass this
@@ -75,6 +102,29 @@ pub enum Command {
     },
     /// Print the script that completes locx's commands in a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum DataAction {
+    /// Install a data set; an interrupted installation resumes
+    Add {
+        /// esc50, gise51, nsynth or cipic
+        name: String,
+        /// A folder, a .zip, .tar or .tar.gz archive, or an address [default: the official address]
+        #[arg(long, value_name = "SOURCE")]
+        from: Option<String>,
+        /// Name the damaged files and leave them out, in place of stopping
+        #[arg(long)]
+        skip_damaged: bool,
+    },
+    /// List the data sets, and where they are installed
+    List,
+}
+
+#[derive(Subcommand)]
+pub enum CacheAction {
+    /// Remove the maps, which can be computed again; weights and checkpoints stay
+    Clear,
 }
 
 #[derive(Args)]
@@ -130,6 +180,9 @@ pub struct Choices {
     /// Use this listener in place of the script's first; with `me`, you sit the experiment in a browser
     #[arg(long, value_name = "NAME")]
     pub listener: Option<String>,
+    /// Have this command listen in place of the script's first listener; each one given is a member
+    #[arg(long = "program", value_name = "COMMAND", conflicts_with = "listener")]
+    pub programs: Vec<String>,
     /// The seed of the trials' random draws [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -168,6 +221,12 @@ pub struct Render {
     /// How many repeats of each condition to write
     #[arg(long, value_name = "N", default_value = "1")]
     pub repeats: std::num::NonZeroUsize,
+    /// Also write what each layer of each network makes of each stimulus, as .npz
+    #[arg(long)]
+    pub activations: bool,
+    /// Write the first N training examples of the script's listener as .npz, in place of the stimuli
+    #[arg(long, value_name = "N", conflicts_with = "activations")]
+    pub training: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -200,7 +259,7 @@ pub struct Test {
     #[arg(default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Accept the tables as the new snapshots, unless a claim fails
-    #[arg(long, conflicts_with_all = ["settings", "listener", "seed"])]
+    #[arg(long, conflicts_with_all = ["settings", "listener", "seed", "programs"])]
     pub update: bool,
     /// First train any listener that has no weights
     #[arg(long)]

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use super::arguments::Localize;
 use super::script::Opened;
-use super::{Refusal, Reply, Status};
+use super::{Refusal, Reply, Setup, Status};
 use crate::acoustics::Direction;
 use crate::error::{Result, ensure};
 use crate::exec::Panel;
 use crate::lang::USUAL_LISTENER;
-use crate::listener::{Device, Map, Source};
+use crate::listener::{Map, Source};
 use crate::plan::Subject;
 use crate::report::table::aligned;
 use crate::report::views;
@@ -25,22 +25,28 @@ const SCENE_LISTENER: &str = "mixture";
 /// A source is listed if its peak is at least this share of the highest.
 const FAINTEST: f64 = 0.1;
 
-pub fn localize(arguments: &Localize, device: &Device) -> Result<Reply, Refusal> {
+pub fn localize(arguments: &Localize, setup: &Setup) -> Result<Reply, Refusal> {
     let Localize { files, script, choices, sources, map: out } = arguments;
     let usual = if *sources { SCENE_LISTENER } else { USUAL_LISTENER };
-    let opened = script.as_ref().map_or_else(
-        || Ok(Opened::text("", "", choices, device)),
-        |script| Opened::find(script, choices, device),
-    )?;
+    let opened = script
+        .as_ref()
+        .map_or_else(|| Opened::blank(choices, setup), |script| Opened::find(script, choices, setup))?;
     let panel = opened.study(|study| {
-        let (subject, cast) = match study.listeners()?.into_iter().next() {
-            Some(cast) => (Subject::Network(Box::new(cast.listener.clone())), Some(cast)),
-            None => {
-                study.interpreter.subject(&study.listener(choices.listener.as_deref().unwrap_or(usual))?)?
-            }
-        };
+        let defined = study.interpreter.definitions().flatten().find(|value| value.is_listener());
+        let (subject, cast) =
+            match (&study.options.program, &choices.listener, defined, study.listeners()?.into_iter().next())
+            {
+                (Some(program), ..) => (program.clone(), None),
+                (_, None, Some(own), _) => study.interpreter.subject(&own)?,
+                (_, None, None, Some(cast)) => {
+                    (Subject::Network(Box::new(cast.listener.clone())), Some(cast))
+                }
+                (_, name, ..) => {
+                    study.interpreter.subject(&study.listener(name.as_deref().unwrap_or(usual))?)?
+                }
+            };
         cast.iter().try_for_each(|cast| study.need_weights(cast))?;
-        Ok(Panel::load(&[subject], &study.options.cache, device)?)
+        Ok(Panel::load(&[subject], &setup.cache, &setup.device)?)
     })?;
     let bar = opened.options.progress.bar("listening", files.len());
     let locations: Vec<_> =
@@ -125,7 +131,7 @@ fn row(
 }
 
 fn locate(path: &Path, panel: &Panel) -> Result<Vec<f32>> {
-    let bytes = file::read(path)?;
+    let bytes = crate::files::read(path)?;
     let locate = || {
         let Decoded { audio, channels } = file::decode(bytes)?;
         ensure!(

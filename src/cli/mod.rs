@@ -1,6 +1,8 @@
 //! The command line.
 
 mod arguments;
+mod arrays;
+mod cluster;
 mod list;
 mod localize;
 mod render;
@@ -9,6 +11,7 @@ mod script;
 mod search;
 mod serve;
 mod sit;
+mod stores;
 mod test;
 mod train;
 mod watch;
@@ -16,15 +19,18 @@ mod write;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use serde_json::json;
 
-use crate::error::Error;
-use crate::exec::Progress;
+use crate::error::{Error, ensure};
+use crate::exec::{Cache, Progress, Slurm};
 use crate::listener::Device;
+use crate::study::Executor;
 use crate::syntax::{Diagnostic, Source};
-use arguments::{Arguments, Command, Processor};
+use arguments::{Arguments, Command, Processor, Venue};
+use cluster::Cluster;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
@@ -72,10 +78,7 @@ impl Refusal {
         let show = |mistake: &Diagnostic| {
             let _ = writeln!(std::io::stderr(), "{:?}", mistake.report(&self.sources));
             let mut entry = json!({ "message": mistake.error.message, "hint": mistake.error.hint });
-            if let Some(span) = mistake.place(&self.sources) {
-                let source = &self.sources[span.source];
-                let (line, column) = pest::Position::new(&source.text, span.start)
-                    .map_or((1, 1), |position| position.line_col());
+            if let Some((source, line, column)) = mistake.location(&self.sources) {
                 (entry["file"], entry["line"], entry["column"]) =
                     (json!(source.name), json!(line), json!(column));
             }
@@ -85,25 +88,52 @@ impl Refusal {
     }
 }
 
-fn carry_out(command: Command, processor: Processor, json: bool) -> Result<Reply, Refusal> {
-    let device = &match processor {
-        Processor::Cpu => Device::cpu(),
-        Processor::Gpu => Device::gpu()?,
-        Processor::Cuda => Device::cuda()?,
-    };
-    if !device.is_cpu() {
-        Progress::Shown.say(format!("Computing on {}.", device.name()));
+/// Where a command's work is done.
+struct Setup {
+    device: Device,
+    cache: Cache,
+    executor: Option<Arc<dyn Executor>>,
+}
+
+impl Processor {
+    fn device(self) -> Result<Device, Error> {
+        match self {
+            Self::Cpu => Ok(Device::cpu()),
+            Self::Gpu => Device::gpu(),
+            Self::Cuda => Device::cuda(),
+        }
     }
-    match command {
-        Command::Run(run) => run::run(&run, device, json),
-        Command::Check(script) => run::check(&script, device),
-        Command::Plan(script) => run::plan(&script, device),
-        Command::Render(render) => render::render(&render, device),
-        Command::Train(train) => train::train(&train, device),
-        Command::Search(search) => search::search(&search, device),
-        Command::Test(test) => test::test(&test, device),
-        Command::Localize(localize) => localize::localize(&localize, device),
-        Command::Export(export) => sit::export(&export, device),
+}
+
+impl Setup {
+    fn tidy(&self) {
+        self.cache.tidy(self.executor.is_some());
+    }
+}
+
+fn carry_out(
+    Arguments { command, json, device: processor, executor, sbatch }: Arguments,
+) -> Result<Reply, Refusal> {
+    ensure!(sbatch.is_empty() || executor == Venue::Slurm, "`--sbatch` needs `--executor slurm`");
+    let cluster = Cluster { slurm: Slurm { options: sbatch, progress: Progress::Shown }, processor };
+    let executor = (executor == Venue::Slurm).then(|| Arc::new(cluster) as _);
+    let setup = &Setup { device: processor.device()?, cache: Cache::usual().limited()?, executor };
+    if !setup.device.is_cpu() {
+        Progress::Shown.say(format!("Computing on {}.", setup.device.name()));
+    }
+    let reply = match command {
+        Command::Data { action } => stores::data(action),
+        Command::Cache { action } => Ok(stores::cache(action, &setup.cache)),
+        Command::Work { folder, task } => cluster::work(&folder, task),
+        Command::Run(run) => run::run(&run, setup, json),
+        Command::Check(script) => run::check(&script, setup),
+        Command::Plan(script) => run::plan(&script, setup),
+        Command::Render(render) => render::render(&render, setup),
+        Command::Train(train) => train::train(&train, setup),
+        Command::Search(search) => search::search(&search, setup),
+        Command::Test(test) => test::test(&test, setup),
+        Command::Localize(localize) => localize::localize(&localize, setup),
+        Command::Export(export) => sit::export(&export, setup),
         Command::New(new) => write::new(&new),
         Command::Fmt(format) => write::fmt(&format),
         Command::List { what } => Ok(list::list(what)),
@@ -115,16 +145,18 @@ fn carry_out(command: Command, processor: Processor, json: bool) -> Result<Reply
             let script = String::from_utf8_lossy(&script).into_owned();
             Ok(Reply::done(script.clone(), json!(script)))
         }
-    }
+    };
+    setup.tidy();
+    reply
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, json, device } = Arguments::parse();
+    let arguments @ Arguments { json, .. } = Arguments::parse();
     // A message that is not broken across lines can be searched for.
     let _ = miette::set_hook(Box::new(|_| {
         Box::new(miette::MietteHandlerOpts::new().wrap_lines(console::user_attended_stderr()).build())
     }));
-    conclude(carry_out(command, device, json), json)
+    conclude(carry_out(arguments), json)
 }
 
 /// Prints what a command has to say.

@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::arguments::Render;
+use super::arrays;
 use super::script::Opened;
-use super::{Refusal, Reply};
+use super::{Refusal, Reply, Setup};
 
 use crate::error::ensure;
-use crate::exec::{Renderer, try_map};
+use crate::exec::{Panel, Renderer, try_map};
 use crate::lang::{Design, Presentation};
-use crate::listener::Device;
 use crate::plan::Stimulus;
 use crate::report::plan::counted;
 use crate::report::{Folder, cochleagram, csv};
@@ -19,7 +19,8 @@ use crate::syntax::Diagnostic;
 
 const MOST_STIMULI: usize = 10_000;
 
-const EXTENSIONS: [&str; 3] = ["wav", "npy", "svg"];
+/// The last is for activations.
+const EXTENSIONS: [&str; 4] = ["wav", "npy", "svg", "npz"];
 
 struct Item<'a> {
     design: &'a Design,
@@ -28,30 +29,48 @@ struct Item<'a> {
     stem: String,
 }
 
-pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Result<Reply, Refusal> {
-    let opened = Opened::find(&script.script, &script.choices, device)?;
-    let out = out.clone().unwrap_or_else(|| opened.results_folder().join("stimuli"));
+pub fn render(
+    Render { script, out, repeats, activations, training }: &Render,
+    setup: &Setup,
+) -> Result<Reply, Refusal> {
+    let opened = Opened::find(&script.script, &script.choices, setup)?;
+    let out = out.clone().unwrap_or_else(|| {
+        opened.results_folder().join(if training.is_some() { "training" } else { "stimuli" })
+    });
+    if let Some(count) = training {
+        return opened.study(|study| arrays::training(study, count.get(), &out));
+    }
+    let extensions = &EXTENSIONS[..3 + usize::from(*activations)];
     opened.study(|study| {
         let items = items(study, repeats.get())?;
         let index_name = |design: &Design| format!("{}-stimuli.csv", design.name);
         let mut names: Vec<_> = items
             .iter()
-            .flat_map(|item| EXTENSIONS.map(|extension| format!("{}.{extension}", item.stem)))
+            .flat_map(|item| extensions.iter().map(|extension| format!("{}.{extension}", item.stem)))
             .collect();
         names.extend(
             items.chunk_by(|a, b| std::ptr::eq(a.design, b.design)).map(|items| index_name(items[0].design)),
         );
         let (folder, renderer) = (Folder::claim(&out, &names)?, Renderer::default());
         let bar = study.options.progress.bar("rendering", items.len());
-        try_map(&items, |item| {
-            write(item, &renderer, &folder)
-                .inspect(|()| bar.inc(1))
-                .map_err(|error| item.design.in_trial(item.trial, error))
-        })?;
-
         let start = |item: &Item| 1e3 * seconds(item.stimulus.sounding().start);
         for items in items.chunk_by(|a, b| std::ptr::eq(a.design, b.design)) {
-            let grid = &items[0].design.grid;
+            let (design, grid) = (items[0].design, &items[0].design.grid);
+            design.casts.iter().filter(|_| *activations).try_for_each(|cast| study.need_weights(cast))?;
+            let panel = activations
+                .then(|| Panel::load(&design.subjects, &setup.cache, &setup.device))
+                .transpose()?;
+            let layers = |item: &Item, panel| {
+                folder.write(
+                    &format!("{}.npz", item.stem),
+                    arrays::activations(study, design, panel, &item.stimulus, &renderer)?,
+                )
+            };
+            try_map(items, |item| {
+                let written = write(item, &renderer, &folder)
+                    .and_then(|()| panel.iter().try_for_each(|panel| layers(item, panel)));
+                written.inspect(|()| bar.inc(1)).map_err(|error| design.in_trial(item.trial, error))
+            })?;
             let header = [vec!["file".into()], csv::key_columns(grid), vec!["file_start_ms".into()]].concat();
             let row = |item: &Item| {
                 [
@@ -66,15 +85,12 @@ pub fn render(Render { script, out, repeats }: &Render, device: &Device) -> Resu
             })?;
         }
         let entry = |item: &Item| {
-            let [wav, npy, svg] = EXTENSIONS
-                .map(|extension| out.join(format!("{}.{extension}", item.stem)).display().to_string());
-            json!({
-                "experiment": item.design.name,
-                "trial": item.design.grid.describe(item.trial),
-                "wav": wav,
-                "npy": npy,
-                "svg": svg,
-            })
+            let mut entry =
+                json!({ "experiment": item.design.name, "trial": item.design.grid.describe(item.trial) });
+            for extension in extensions {
+                entry[extension] = json!(out.join(format!("{}.{extension}", item.stem)).to_string_lossy());
+            }
+            entry
         };
         let text = format!(
             "Wrote {} with cochleagrams (.npy, .svg) to {}",
@@ -141,6 +157,6 @@ fn write(
     folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
     folder.write(
         &format!("{stem}.svg"),
-        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name, design.grid.describe(*trial)), 1600),
+        cochleagram::svg(&heard, &ear, &format!("{}, {}", design.name, design.grid.describe(*trial)), 900),
     )
 }

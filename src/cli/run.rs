@@ -8,10 +8,9 @@ use serde_json::json;
 use super::arguments::{Run, Script};
 use super::script::Opened;
 use super::sit::{ME, sit};
-use super::{Refusal, Reply, Status};
+use super::{Refusal, Reply, Setup, Status};
 use crate::analysis::Claim;
 use crate::lang::Program;
-use crate::listener::Device;
 use crate::people::People;
 use crate::report::manifest::Manifest;
 use crate::report::{self, plan};
@@ -25,21 +24,21 @@ pub fn claims_status(outcomes: &[Outcome]) -> Status {
     }
 }
 
-pub fn run(arguments: &Run, device: &Device, json: bool) -> Result<Reply, Refusal> {
+pub fn run(arguments: &Run, setup: &Setup, json: bool) -> Result<Reply, Refusal> {
     if arguments.watch {
-        super::watch::watch(&arguments.script.script, json, |files| once(arguments, device, files))
+        super::watch::watch(&arguments.script.script, json, |files| once(arguments, setup, files))
     } else {
-        once(arguments, device, &mut Vec::new())
+        once(arguments, setup, &mut Vec::new())
     }
 }
 
 /// Adds the files that the script reads to `read`.
 fn once(
     Run { script, out, train, responses, sitting, port, .. }: &Run,
-    device: &Device,
+    setup: &Setup,
     read: &mut Vec<PathBuf>,
 ) -> Result<Reply, Refusal> {
-    let mut opened = Opened::find(&script.script, &script.choices, device)?;
+    let mut opened = Opened::find(&script.script, &script.choices, setup)?;
     let out = out.clone().unwrap_or_else(|| opened.results_folder());
     read.extend(
         Program::load(&opened.request)
@@ -61,7 +60,8 @@ fn once(
         let outcomes = study.run(*train);
         read.extend(study.interpreter.inputs.digests().into_keys().map(PathBuf::from));
         let outcomes = outcomes?;
-        let manifest = Manifest::of(study, &opened.request, &outcomes);
+        setup.tidy();
+        let manifest = Manifest::of(study, &outcomes);
         if let Some(original) = &opened.repeats {
             original.confirm(&manifest)?;
             if original.numeric_sources != manifest.numeric_sources {
@@ -91,8 +91,8 @@ fn once(
     })
 }
 
-pub fn check(Script { script, choices }: &Script, device: &Device) -> Result<Reply, Refusal> {
-    let opened = Opened::find(script, choices, device)?;
+pub fn check(Script { script, choices }: &Script, setup: &Setup) -> Result<Reply, Refusal> {
+    let opened = Opened::find(script, choices, setup)?;
     opened.study(|study| {
         let mut lines = vec![format!("{} has no mistakes.", opened.request.script.name)];
         for cast in study.listeners()? {
@@ -109,8 +109,8 @@ pub fn check(Script { script, choices }: &Script, device: &Device) -> Result<Rep
     })
 }
 
-pub fn plan(Script { script, choices }: &Script, device: &Device) -> Result<Reply, Refusal> {
-    Opened::find(script, choices, device)?.study(|study| {
+pub fn plan(Script { script, choices }: &Script, setup: &Setup) -> Result<Reply, Refusal> {
+    Opened::find(script, choices, setup)?.study(|study| {
         let forecast = study.forecast()?;
         Ok(Reply::done(
             format!("{}\n\n{}", plan::jobs(&forecast), plan::estimate(&forecast)),

@@ -1,16 +1,18 @@
 //! Finds the script that a command names, and opens it as a study.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::Refusal;
 use super::arguments::Choices;
-use crate::error::Error;
+use super::{Refusal, Setup};
+use crate::error::{Error, ensure};
 use crate::exec::Progress;
-use crate::folders::files_in;
+use crate::files::files_in;
 use crate::lang::{Program, Request};
-use crate::listener::Device;
+use crate::listener;
+use crate::plan::Subject;
 use crate::report::manifest::Manifest;
 use crate::study::{Options, Study, bundled};
 use crate::syntax::Diagnostic;
@@ -24,54 +26,82 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn text(name: &str, text: &str, choices: &Choices, device: &Device) -> Self {
-        Self::of(bundled::completed(Request::text(name, text)), choices, device)
+    /// No script at all, for the listeners of the standard library.
+    pub fn blank(choices: &Choices, setup: &Setup) -> Result<Self, Refusal> {
+        Self::of(Request::text("", ""), choices, setup)
     }
 
-    fn of(request: Request, choices: &Choices, device: &Device) -> Self {
+    fn of(request: Request, choices: &Choices, setup: &Setup) -> Result<Self, Refusal> {
+        let programs = choices
+            .programs
+            .iter()
+            .map(|command| listener::Program::start(command))
+            .collect::<Result<Vec<_>, _>>()?;
+        ensure!(
+            programs.is_empty() || setup.executor.is_none(),
+            "another program listens on this computer, and not through Slurm"
+        );
+        let name = programs.first().map(|first| first.name().to_string());
         let options = Options {
             seed: choices.seed.unwrap_or(0),
             listener: choices.listener.clone(),
-            device: device.clone(),
+            program: name.map(|name| {
+                Subject::Model(name, programs.into_iter().map(|own| Arc::new(own) as _).collect())
+            }),
+            cache: setup.cache.clone(),
+            device: setup.device.clone(),
+            executor: setup.executor.clone(),
             progress: Progress::Shown,
             ..Options::default()
         };
-        Self {
+        Ok(Self {
             request: Request { settings: choices.settings.clone(), ..request },
             options,
             bundled: false,
             repeats: None,
-        }
+        })
     }
 
-    pub fn find(path: &Path, choices: &Choices, device: &Device) -> Result<Self, Refusal> {
-        let blank = Self::text("", "", choices, device);
+    pub fn repeating(manifest: Manifest, setup: &Setup) -> Result<Self, Refusal> {
+        Self::from_manifest(manifest, Vec::new(), setup)
+    }
+
+    fn from_manifest(manifest: Manifest, programs: Vec<String>, setup: &Setup) -> Result<Self, Refusal> {
+        ensure!(
+            programs.len() == manifest.programs.len(),
+            "in the manifest's run, the programs that listened were: {}",
+            if manifest.programs.is_empty() { "none".into() } else { manifest.programs.join(", ") },
+            hint = "a manifest never starts a program, so give the same ones with `--program`"
+        );
+        let choices = Choices {
+            settings: manifest.settings.clone(),
+            listener: manifest.listener.clone(),
+            seed: Some(manifest.seed),
+            programs,
+        };
+        let opened = Self::of(manifest.request(), &choices, setup)?;
+        Ok(Self { repeats: Some(manifest), ..opened })
+    }
+
+    pub fn find(path: &Path, choices: &Choices, setup: &Setup) -> Result<Self, Refusal> {
         if path.extension().is_some_and(|extension| extension == "json") {
-            crate::error::ensure!(
-                *choices == Choices::default(),
+            ensure!(
+                choices.settings.is_empty() && choices.listener.is_none() && choices.seed.is_none(),
                 "a manifest is repeated exactly, so it takes no `--set`, `--listener` or `--seed`"
             );
-            let manifest = Manifest::read(path)?;
-            let options =
-                Options { seed: manifest.seed, listener: manifest.listener.clone(), ..blank.options };
-            return Ok(Self {
-                request: manifest.request(),
-                options,
-                bundled: false,
-                repeats: Some(manifest),
-            });
+            return Self::from_manifest(Manifest::read(path)?, choices.programs.clone(), setup);
         }
         let file = [path.into(), path.with_added_extension("loc")]
             .into_iter()
             .find(|file: &PathBuf| file.exists() && !file.is_dir());
         match (file, bundled::request(path)) {
-            (Some(file), _) => Ok(Self::of(bundled::completed(Request::file(&file)?), choices, device)),
+            (Some(file), _) => Self::of(bundled::completed(Request::file(&file)?), choices, setup),
             (None, Some(request)) => {
-                blank.options.progress.say(format!(
+                Progress::Shown.say(format!(
                     "There is no file {}, so this is the bundled script of that name.",
                     path.display()
                 ));
-                Ok(Self { bundled: true, ..Self::of(request, choices, device) })
+                Ok(Self { bundled: true, ..Self::of(request, choices, setup)? })
             }
             (None, None) => {
                 let name = path.with_extension("loc");

@@ -4,13 +4,12 @@ use serde_json::json;
 
 use super::arguments::Search;
 use super::script::Opened;
-use super::{Refusal, Reply};
+use super::{Refusal, Reply, Setup};
 use crate::error::{Error, ensure};
-use crate::listener::Device;
 use crate::report::search;
 
-pub fn search(Search { script, keep, out }: &Search, device: &Device) -> Result<Reply, Refusal> {
-    let opened = Opened::find(&script.script, &script.choices, device)?;
+pub fn search(Search { script, keep, out }: &Search, setup: &Setup) -> Result<Reply, Refusal> {
+    let opened = Opened::find(&script.script, &script.choices, setup)?;
     let (out, keep) = (out.clone().unwrap_or_else(|| opened.results_folder()), keep.get());
     opened.study(|study| {
         let casts = study.listeners()?;

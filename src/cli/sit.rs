@@ -7,8 +7,7 @@ use serde_json::json;
 
 use super::arguments::{Export, Sitting};
 use super::script::Opened;
-use super::{Refusal, Reply};
-use crate::listener::Device;
+use super::{Refusal, Reply, Setup};
 use crate::people::People;
 use crate::report::page::{INDEX, Page};
 use crate::report::plan::counted;
@@ -35,8 +34,8 @@ fn page(opened: &mut Opened, Sitting { trials }: &Sitting) -> Result<(Page, Vec<
     })
 }
 
-pub fn export(Export { script, out, sitting }: &Export, device: &Device) -> Result<Reply, Refusal> {
-    let mut opened = Opened::find(&script.script, &script.choices, device)?;
+pub fn export(Export { script, out, sitting }: &Export, setup: &Setup) -> Result<Reply, Refusal> {
+    let mut opened = Opened::find(&script.script, &script.choices, setup)?;
     let out = out.clone().unwrap_or_else(|| opened.results_folder().join("page"));
     let (page, mut lines) = page(&mut opened, sitting)?;
     let files = page.write(&out)?;

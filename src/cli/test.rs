@@ -7,19 +7,18 @@ use serde_json::json;
 use super::arguments::{Choices, Test};
 use super::run::claims_status;
 use super::script::{Opened, scripts};
-use super::{Refusal, Reply, Status};
+use super::{Refusal, Reply, Setup, Status};
 use crate::error::{Error, Result, ensure};
-use crate::exec::write_atomically;
+use crate::files::write_atomically;
 
-use crate::listener::Device;
 use crate::report;
 use crate::report::snapshot::{self, Difference, Snapshot};
 use crate::study::bundled;
 
-pub fn test(test: &Test, device: &Device) -> Result<Reply, Refusal> {
+pub fn test(test: &Test, setup: &Setup) -> Result<Reply, Refusal> {
     let mut replies = Vec::new();
     for script in scripts(&test.paths)? {
-        replies.extend(one(&script, test, device).unwrap_or_else(|refusal| {
+        replies.extend(one(&script, test, setup).unwrap_or_else(|refusal| {
             let json =
                 json!({ "script": script.to_string_lossy(), "passed": false, "errors": refusal.show() });
             Some(Reply {
@@ -45,9 +44,9 @@ pub fn test(test: &Test, device: &Device) -> Result<Reply, Refusal> {
 fn one(
     script: &Path,
     Test { update, choices, train, .. }: &Test,
-    device: &Device,
+    setup: &Setup,
 ) -> Result<Option<Reply>, Refusal> {
-    let opened = Opened::find(script, choices, device)?;
+    let opened = Opened::find(script, choices, setup)?;
     ensure!(!(*update && opened.bundled), "a bundled script's snapshot cannot be updated");
     opened.study(|study| {
         if study.designs.is_empty() {

@@ -6,22 +6,22 @@ use serde_json::json;
 
 use super::arguments::Train;
 use super::script::Opened;
-use super::{Refusal, Reply};
+use super::{Refusal, Reply, Setup};
 use crate::error::{Result, ensure};
-use crate::exec::Roster;
+use crate::exec::{Roster, Shelf};
 use crate::lang::Cast;
-use crate::listener::{Device, Label};
+use crate::listener::Label;
 use crate::report::plan::counted;
 use crate::report::{Folder, views};
 use crate::study::{Study, Trained};
 
-pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<Reply, Refusal> {
+pub fn train(Train { script, member, out }: &Train, setup: &Setup) -> Result<Reply, Refusal> {
     ensure!(
         script.choices.seed.is_none(),
         "`--seed` is the seed of the trials, and does not affect training",
         hint = "a listener's own seed is part of its definition: `training.seed: 1`"
     );
-    let opened = Opened::find(&script.script, &script.choices, device)?;
+    let opened = Opened::find(&script.script, &script.choices, setup)?;
     opened.study(|study| {
         let mut casts = study.listeners()?;
         ensure!(
@@ -53,7 +53,7 @@ pub fn train(Train { script, member, out }: &Train, device: &Device) -> Result<R
                 "{listener}: trained {} in {seconds:.0} s, to a loss of \
                  {loss:.2}; the weights are in {}",
                 counted(members.len(), "member"),
-                study.options.cache.weights_folder().display()
+                study.options.cache.shelf(Shelf::Weights).display()
             ),
             None => format!("{listener}: trained already"),
         };

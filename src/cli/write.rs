@@ -9,7 +9,7 @@ use super::arguments::{Format, New};
 use super::script::scripts;
 use super::{Refusal, Reply, Status};
 use crate::error::{Error, ensure};
-use crate::exec::write_atomically;
+use crate::files::write_atomically;
 use crate::lang::Request;
 use crate::study::bundled;
 use crate::syntax::{Diagnostic, format};

@@ -63,6 +63,12 @@ impl Spectrum {
     pub fn shape(&self) -> [usize; 3] {
         [self.bank.channels.len(), self.kept.len(), 2]
     }
+
+    pub fn cochleagram(&self) -> Cochleagram {
+        let mut nerve = Array3::zeros(self.shape());
+        self.transduce(nerve.as_slice_mut().expect("a new array is contiguous"));
+        nerve
+    }
 }
 
 impl Cochlea {
@@ -81,10 +87,7 @@ impl Cochlea {
 
     /// The response to a sound that has silence before and after it.
     pub fn hear(&self, audio: &Audio) -> Cochleagram {
-        let spectrum = self.receive(audio);
-        let mut nerve = Array3::zeros(spectrum.shape());
-        spectrum.transduce(nerve.as_slice_mut().expect("a new array is contiguous"));
-        nerve
+        self.receive(audio).cochleagram()
     }
 
     /// The first step of [`Self::hear`].

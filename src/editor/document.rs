@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::exec::{Cache, write_atomically};
+use crate::exec::Cache;
+use crate::files::write_atomically;
 use crate::lang::{Mention, Program, Request, mentions};
 use crate::manual::{self, Entry, Shelf};
 use crate::study::{Options, Study, bundled};

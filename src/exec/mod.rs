@@ -7,15 +7,17 @@ mod progress;
 mod render;
 mod roster;
 mod search;
+mod slurm;
 mod store;
 mod train;
 
-pub use cache::{Cache, write_atomically};
+pub use cache::{Cache, Shelf};
 pub use panel::{BATCH, Panel};
 pub use progress::Progress;
 pub use render::Renderer;
 pub use roster::{Judge, Member, Roster};
 pub use search::Candidate;
+pub use slurm::Slurm;
 pub use train::Course;
 
 use rayon::prelude::*;

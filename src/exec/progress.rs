@@ -20,6 +20,18 @@ impl Progress {
             .with_finish(ProgressFinish::AndClear)
     }
 
+    /// A bar that counts bytes, of which there may be no telling how many.
+    pub fn bytes(self, task: &str, done: u64, length: Option<u64>) -> ProgressBar {
+        let template = if length.is_some() {
+            "{prefix} [{bar:30}] {bytes}/{total_bytes}, {eta} left"
+        } else {
+            "{prefix} {bytes}"
+        };
+        let style =
+            ProgressStyle::with_template(template).expect("the templates are sound").progress_chars("=> ");
+        self.bar(task, length.unwrap_or(u64::MAX) as usize).with_style(style).with_position(done)
+    }
+
     pub fn say(self, line: impl std::fmt::Display) {
         use std::io::Write;
         if self == Self::Shown {

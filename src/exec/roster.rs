@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, include_dir};
 
-use super::Cache;
+use super::{Cache, Shelf};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::listener::{Attention, Chart, Device, Frozen, Label, Model, Network, Provenance};
@@ -66,7 +66,9 @@ impl Roster<'_> {
     pub fn untrained(self, listener: &Listener) -> Vec<usize> {
         (1..=listener.members)
             .filter(|&member| {
-                Self::built_in(listener, member).is_none() && !self.0.weights_path(listener, member).exists()
+                listener.files.is_empty()
+                    && Self::built_in(listener, member).is_none()
+                    && !self.0.weights_path(listener, member).exists()
             })
             .collect()
     }
@@ -82,7 +84,11 @@ impl Roster<'_> {
 
     /// The digest of a member's file.
     pub fn digest(self, listener: &Listener, member: usize) -> Result<Digest> {
-        Ok(Digest::of_bytes(&self.bytes(listener, member)?))
+        match listener.files.get(member - 1) {
+            // Such a file does not say what it is, so the same one may serve another ear or other strides.
+            Some((_, file)) => Ok(Digest::of(&(file, listener.architecture(member)))),
+            None => Ok(Digest::of_bytes(&self.bytes(listener, member)?)),
+        }
     }
 
     pub fn load(self, listener: &Listener, member: usize, device: &Device) -> Result<Member> {
@@ -98,15 +104,15 @@ impl Roster<'_> {
         member: usize,
         device: &Device,
     ) -> Result<(Network, Label, Digest)> {
+        if let Some((path, _)) = listener.files.get(member - 1) {
+            let (bytes, architecture) = (crate::files::read(path)?, listener.architecture(member).clone());
+            let network = device.attempt(|| Network::import(architecture, path, &bytes, device))?;
+            let network = network.map_err(|error| error.within(path.display()))?;
+            return Ok((network, listener.label(member, device), self.digest(listener, member)?));
+        }
         let bytes = self.bytes(listener, member)?;
         let read = || {
-            let label = Label::read(&bytes)?;
-            let differences = listener.differences(&label);
-            crate::error::ensure!(
-                differences.is_empty(),
-                "the weights are those of another listener, which differs in {}",
-                differences.join(" and ")
-            );
+            let label = listener.own(&bytes, member)?;
             let network = Network::load(listener.architecture(member).clone(), &bytes, device)?;
             Ok((network, label, Digest::of_bytes(&bytes)))
         };
@@ -122,8 +128,8 @@ impl Roster<'_> {
 
     /// How a listener differs from the trained one that is most like it.
     pub fn nearest_differences(self, listener: &Listener) -> Vec<String> {
-        let files = std::fs::read_dir(self.0.weights_folder()).into_iter().flatten().flatten();
-        let trained = files.filter_map(|file| Label::read(&std::fs::read(file.path()).ok()?).ok());
+        let files = self.0.entries(Shelf::Weights).into_iter();
+        let trained = files.filter_map(|(file, _)| Label::read(&std::fs::read(file).ok()?).ok());
         let labels = BUILT_IN.iter().map(|(label, _)| label.clone()).chain(trained);
         labels.map(|label| listener.differences(&label)).min_by_key(Vec::len).unwrap_or_default()
     }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::{Cache, Progress, Renderer, Roster, try_map, write_atomically};
+use super::{Cache, Progress, Renderer, Roster, try_map};
 use crate::ear::Spectrum;
 use crate::error::{Error, Result, ensure};
+use crate::files::write_atomically;
 use crate::key::Key;
 use crate::listener::{Batch, Device, Network, Trainer, Truth};
 use crate::plan::world::Example;
@@ -28,16 +29,20 @@ pub struct Course<'a, E> {
 }
 
 impl<E: From<Error> + Send> Course<'_, E> {
-    /// Trains these members, counted from 1, and puts their weights in the cache. Returns the final loss.
-    pub fn train(&self, members: &[usize]) -> Result<f32, E> {
+    /// Trains these members, counted from 1, and puts their weights in the cache.
+    pub fn train(&self, members: &[usize]) -> Result<(), E> {
         let Self { listener, cache, device, .. } = *self;
-        let (trainers, loss) = self.advance(members, listener.training.schedule.steps())?;
+        let trainers = self.advance(members, listener.training.schedule.steps())?;
         for (trainer, &member) in trainers.iter().zip(members) {
             let bytes = device.attempt(|| trainer.weights(&listener.label(member, device)))?;
-            write_atomically(&cache.weights_path(listener, member), |file| file.write_all(&bytes))?;
+            let path = cache.weights_path(listener, member);
+            write_atomically(&path, |file| file.write_all(&bytes))?;
+            // The checkpoint goes only once the weights would survive a power cut.
+            let file = std::fs::File::options().append(true).open(&path);
+            file.and_then(|file| file.sync_all()).map_err(Error::at("write", &path))?;
             self.forget(member);
         }
-        Ok(loss)
+        Ok(())
     }
 
     /// Removes a member's checkpoint. One that stays behind does no harm.
@@ -61,8 +66,8 @@ impl<E: From<Error> + Send> Course<'_, E> {
         Ok(heard.into_iter().unzip())
     }
 
-    /// Takes these members up to a step, and returns them with their latest loss.
-    pub(super) fn advance(&self, members: &[usize], until: usize) -> Result<(Vec<Trainer>, f32), E> {
+    /// Takes these members up to a step.
+    pub(super) fn advance(&self, members: &[usize], until: usize) -> Result<Vec<Trainer>, E> {
         let Self { listener, cache, device, progress, .. } = *self;
         let schedule @ crate::listener::Schedule { batch, .. } = listener.training.schedule;
         let mut trainers =
@@ -120,7 +125,7 @@ impl<E: From<Error> + Send> Course<'_, E> {
                 due = Instant::now() + CHECKPOINT_INTERVAL.max(20 * now.elapsed());
             }
         }
-        Ok((trainers, loss))
+        Ok(trainers)
     }
 
     fn begin(&self, member: usize) -> Result<Trainer> {
@@ -142,7 +147,10 @@ impl<E: From<Error> + Send> Course<'_, E> {
         let Ok(checkpoint) = std::fs::read(self.cache.checkpoint_path(self.listener, member)) else {
             return Ok(trainer);
         };
-        match self.device.attempt(|| trainer.resume(&checkpoint))? {
+        match self
+            .device
+            .attempt(|| self.listener.own(&checkpoint, member).and_then(|_| trainer.resume(&checkpoint)))?
+        {
             Ok(()) if trainer.step > until => return self.begin(member),
             Ok(()) => {}
             Err(error) => {

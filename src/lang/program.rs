@@ -60,6 +60,8 @@ pub struct Program {
     pub sources: Vec<Source>,
     pub modules: Vec<Module>,
     pub main: usize,
+    /// The settings as they were given, and as they were read.
+    pub given: Vec<String>,
     pub(super) settings: HashMap<Global, Setting>,
     /// Those found while loading.
     pub mistakes: Vec<Diagnostic>,
@@ -89,9 +91,7 @@ fn read(path: &Path) -> Result<String> {
         "{} is larger than the limit of 1 MB for a script",
         path.display()
     );
-    String::from_utf8(bytes).map_err(|_| {
-        Error::new(format!("{} is not text in UTF-8", path.display())).hint("save it with the UTF-8 encoding")
-    })
+    crate::files::text(&bytes).map(String::from).map_err(|error| error.within(path.display()))
 }
 
 impl Program {
@@ -100,6 +100,7 @@ impl Program {
             sources: Vec::new(),
             modules: Vec::new(),
             main: STANDARD.len(),
+            given: request.settings.clone(),
             settings: HashMap::new(),
             mistakes: Vec::new(),
         };

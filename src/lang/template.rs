@@ -9,7 +9,7 @@ use crate::syntax::{Diagnostic, Span};
 
 /// The fields of a world that locx reads. A world may have others, for these to refer to.
 pub const WORLD_FIELDS: [&str; 6] = ["source", "room", "ears", "noise", "snr", "duration"];
-pub const LISTENER_FIELDS: [&str; 6] = ["ear", "network", "head", "training", "members", "method"];
+pub const LISTENER_FIELDS: [&str; 7] = ["ear", "network", "head", "training", "members", "method", "weights"];
 
 pub type Fields<T> = Vec<(Arc<str>, T)>;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
+use ndarray::Array3;
 use rayon::prelude::*;
 
 use super::architecture::{Architecture, Attention};
@@ -62,6 +63,20 @@ impl Frozen {
         let Architecture { head, output, .. } = &*self.architecture;
         let outputs = values(&self.pass(rest, features));
         outputs.chunks(output.width(head.len())).flat_map(|outputs| output.map(outputs, head)).collect()
+    }
+
+    /// For one sound, its input and then the output of each layer, by `[channel, time, filter]`.
+    pub fn activations(&self, Batch(batch): &Batch) -> Vec<(String, Array3<f32>)> {
+        let mut layers = vec![("input".to_string(), batch.clone())];
+        for step in self.steps.iter().filter(|step| !matches!(step.0.stage, Stage::Dropout { .. })) {
+            let activity = self.pass(std::slice::from_ref(step), layers[layers.len() - 1].1.clone());
+            layers.push((format!("{}_{}", layers.len(), step.0.stage.name()), activity));
+        }
+        let array = |activity: Tensor<4>| {
+            let [_, channels, time, filters] = activity.dims();
+            Array3::from_shape_vec([channels, time, filters], values(&activity)).expect("there is one sound")
+        };
+        layers.into_iter().map(|(name, activity)| (name, array(activity))).collect()
     }
 
     fn pass(&self, steps: &[(Part, Option<Ready>)], activity: Tensor<4>) -> Tensor<4> {

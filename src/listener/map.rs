@@ -12,7 +12,8 @@ const WIDEST_GAP: f64 = 5.0;
 const NEIGHBOURHOOD: f64 = 16.0;
 
 /// What the values of a map are.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Meaning {
     /// That the one source is there.
     Probability,
@@ -75,7 +76,7 @@ impl Chart {
         ensure!(
             sources.is_empty()
                 || sources.iter().any(|source| (low - WIDEST_GAP..=high + WIDEST_GAP).contains(source)),
-            "it can only answer with elevations from {low} to {high} deg, and the source is at {} deg",
+            "this listener can only answer with elevations from {low} to {high} deg, and the source is at {} deg",
             sources[0],
             hint = "keep the source in that range, or ask for `azimuth()` alone"
         );

@@ -140,6 +140,18 @@ impl Stage {
         if let Self::Block { window, .. } = self { *window } else { Window::DENSE }
     }
 
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Block { window: Window { kernel: [1, 1], .. }, .. } => "dense",
+            Self::Block { .. } => "conv",
+            Self::Attend { .. } => "attend",
+            Self::Strongest => "strongest",
+            Self::Unroll => "unroll",
+            Self::Dropout { .. } => "dropout",
+            Self::Head { .. } => "head",
+        }
+    }
+
     /// Whether channels and time end here.
     pub fn ends_time(&self) -> bool {
         matches!(self, Self::Attend { .. } | Self::Strongest | Self::Unroll)

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::batch::Batch;
+use super::device::values;
 use super::gradient::Lesson;
 use super::head::{Teacher, Truth};
 use super::network::Network;
@@ -15,6 +16,9 @@ use super::stage::{Role, Slot, Stage};
 use super::weights::{Archive, Label};
 use crate::error::Result;
 use crate::key::Key;
+
+/// The matrix of a checkpoint that repeats its number of steps.
+const STEP: &str = "step";
 
 /// The share of all steps over which the learning rate rises to its peak.
 const WARM_UP: f64 = 0.1;
@@ -178,11 +182,22 @@ impl Trainer {
                 .enumerate()
                 .for_each(|(index, average)| archive.put(&format!("{}.average{index}", slot.name), average));
         }
+        // The checksum covers matrices, and the step decides all that follows.
+        archive.put(STEP, &self.stamp(self.step));
         archive.bytes(&self.label(label), self.step)
+    }
+
+    fn stamp(&self, step: usize) -> Tensor<2> {
+        self.network.device.tensor(vec![(step >> 20) as f32, (step & 0xF_FFFF) as f32], [1, 2])
     }
 
     pub fn resume(&mut self, checkpoint: &[u8]) -> Result<()> {
         let (archive, step) = Archive::read(checkpoint)?;
+        let stamp = archive.get(STEP, [1, 2], &self.network.device)?;
+        crate::error::ensure!(
+            values(&stamp) == values(&self.stamp(step)),
+            "the number of steps has been altered"
+        );
         let (mut matrices, mut averages) = (Vec::new(), Vec::new());
         for slot in self.network.architecture.slots() {
             let average = |index| {

@@ -88,6 +88,13 @@ impl Header {
 }
 
 impl Label {
+    /// Whether a file says that it is locx's.
+    pub fn is_in(bytes: &[u8]) -> bool {
+        let metadata = SafeTensors::read_metadata(bytes);
+        metadata
+            .is_ok_and(|(_, own)| own.metadata().as_ref().is_some_and(|entries| entries.contains_key(HEADER)))
+    }
+
     pub fn read(bytes: &[u8]) -> Result<Self> {
         Ok(Header::read(bytes)?.label)
     }

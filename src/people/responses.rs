@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
-use crate::folders::files_in;
+use crate::files::files_in;
 use crate::sheet::{Line, Sheet};
 
 pub const FORMAT: u32 = 1;
@@ -72,7 +72,7 @@ impl People {
             vec![PathBuf::from(path)]
         };
         let (mut sitters, mut digests) = (BTreeMap::new(), BTreeMap::new());
-        for file in files.iter().map(|file| (file.display().to_string(), crate::signal::file::read(file))) {
+        for file in files.iter().map(|file| (file.display().to_string(), crate::files::read(file))) {
             let (file, bytes) = (file.0, file.1?);
             add(&bytes, &file, &mut sitters).map_err(|error| error.within(&file))?;
             digests.insert(file, Digest::of_bytes(&bytes).to_string());

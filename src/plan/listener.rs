@@ -1,5 +1,6 @@
 //! A listener as a job: what to build, and how to train it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Pool;
@@ -28,6 +29,8 @@ pub struct Listener {
     pub recipe: Recipe,
     /// Whose trained members its own start from.
     pub start: Option<Box<Listener>>,
+    /// If it was trained elsewhere, each member's file with its digest. It then has no training.
+    pub files: Vec<(PathBuf, Digest)>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -178,6 +181,19 @@ impl Listener {
                 }
             });
         parts.into_iter().filter(|part| part.1).map(|part| format!("`{}`", part.0)).chain(fields).collect()
+    }
+
+    /// The label of a file of weights or a checkpoint, if it is this member's.
+    pub fn own(&self, bytes: &[u8], member: usize) -> Result<Label> {
+        let label = Label::read(bytes)?;
+        let differences = self.differences(&label);
+        ensure!(
+            differences.is_empty(),
+            "the weights are those of another listener, which differs in {}",
+            differences.join(" and ")
+        );
+        ensure!(label.member == member, "the weights are those of member {}, and not {member}", label.member);
+        Ok(label)
     }
 
     /// What its maps cover. A head that is an embedding makes none.

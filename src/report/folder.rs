@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, ensure};
-use crate::exec::write_atomically;
+use crate::files::write_atomically;
 
 /// Lists the files that locx has written in a folder, one to a line.
 const LEDGER: &str = ".locx-files";
@@ -27,6 +27,7 @@ impl Folder {
             );
         }
         let folder = Self(path.into());
+        crate::files::sweep_drafts(path);
         folder.stream(LEDGER, |file| ours.iter().try_for_each(|name| writeln!(file, "{name}")))?;
         Ok(folder)
     }

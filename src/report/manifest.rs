@@ -45,8 +45,9 @@ struct Script {
 }
 
 impl Manifest {
-    pub fn of(study: &Study, request: &Request, outcomes: &[Outcome]) -> Self {
-        let (program, script) = (study.interpreter.program, &request.script);
+    pub fn of(study: &Study, outcomes: &[Outcome]) -> Self {
+        let program = study.interpreter.program;
+        let script = &program.sources[program.main];
         let people = study.options.people.as_ref();
         let modules = program.modules.iter().zip(&program.sources).skip(program.main + 1);
         Self {
@@ -55,7 +56,7 @@ impl Manifest {
             numeric_sources: NUMERIC_SOURCES.into(),
             device: study.options.device.name().into(),
             seed: study.options.seed,
-            settings: request.settings.clone(),
+            settings: program.given.clone(),
             listener: study.options.listener.clone(),
             programs: if let Some(Subject::Model(_, members)) = &study.options.program {
                 members.iter().map(|own| own.describe()).collect()

@@ -54,17 +54,16 @@ fn networks(listener: &Listener) -> String {
     let (ear, weights) = (listener.ear(), listener.weights());
     let filters = if ear.filters == Filters::Gammatone { "gammatone" } else { "half-cosine" };
     let each = if listener.architectures.len() > 1 { "on average " } else { "" };
-    format!(
-        "{} with {each}{weights} weights, behind a cochlea of {} {filters} filters that locked to phase up to {}, {}",
-        counted(listener.members, "neural network"),
-        ear.channels,
-        Dimension::Frequency.of(ear.phase_locking),
-        format_args!(
-            "trained on {} scenes of {}",
-            listener.training.schedule.examples,
-            Dimension::Time.of(listener.training.duration)
-        ),
-    )
+    let (count, limit) =
+        (counted(listener.members, "neural network"), Dimension::Frequency.of(ear.phase_locking));
+    let (examples, duration) =
+        (listener.training.schedule.examples, Dimension::Time.of(listener.training.duration));
+    let origin = match &listener.files[..] {
+        [] => format!("trained on {examples} scenes of {duration}"),
+        files => format!("read from {}", listed(files.iter().map(|file| file.0.display()))),
+    };
+    let ear = format!("a cochlea of {} {filters} filters that locked to phase up to {limit}", ear.channels);
+    format!("{count} of {each}{weights} weights, {origin}, behind {ear}")
 }
 
 fn design(Outcome { factors, repeats, trials, stimuli, staircase, .. }: &Outcome) -> String {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use include_dir::{Dir, include_dir};
@@ -13,7 +14,7 @@ use walkdir::WalkDir;
 use super::recording::Recording;
 use crate::digest::Digest;
 use crate::error::{Error, Result, ensure};
-use crate::folders::files_in;
+use crate::files::files_in;
 use crate::key::Key;
 use crate::sheet::{Line, Sheet};
 
@@ -24,8 +25,19 @@ static BUILT_IN: [(&str, Dir); 3] = [
 ];
 
 const SELECTIONS_KEPT: usize = 64;
-const INDEX: &str = "index.csv";
-const AUDIO_EXTENSIONS: [&str; 6] = ["wav", "flac", "ogg", "aif", "aiff", "mp3"];
+pub const INDEX: &str = "index.csv";
+
+/// The first nine can be read. The rest are taken too, so that they are refused by name and not passed over.
+pub const AUDIO_EXTENSIONS: [&str; 17] = [
+    "wav", "wave", "flac", "ogg", "oga", "aif", "aiff", "aifc", "mp3", "m4a", "aac", "opus", "wma", "caf",
+    "au", "w64", "rf64",
+];
+
+/// A folder with at most this many clips is read through when it is opened.
+const MOST_TRIED: usize = 256;
+
+/// Bytes of decoded clips that stay in memory. Later ones are decoded each time that they are drawn.
+const KEPT_CLIPS: usize = 2 << 30;
 
 /// Some or all of the clips in a folder.
 #[derive(Debug, Serialize)]
@@ -66,7 +78,7 @@ struct Source {
 struct Clip {
     /// The clip's row of the index, by lower-case column name.
     row: HashMap<String, String>,
-    recording: OnceLock<Result<Arc<Recording>>>,
+    recording: OnceLock<Arc<Recording>>,
 }
 
 /// Where named corpora are installed: `LOCX_DATA`, or the user's data folder.
@@ -164,16 +176,24 @@ impl Corpus {
     /// One clip, as a mono recording.
     pub fn clip(&self, index: usize) -> Result<Arc<Recording>> {
         let clip = &self.clips()?[index];
-        let decode = || {
-            Recording::decode(
-                &format!("{}/{}", self.source.name, clip.row["file"]),
-                self.source.read(&clip.row["file"])?,
-                true,
-            )
-        };
-        clip.recording
-            .get_or_init(|| decode().map(|recording| Arc::new(recording.of_corpus(&self.source.name))))
-            .clone()
+        static KEPT: AtomicUsize = AtomicUsize::new(0);
+        if let Some(known) = clip.recording.get() {
+            return Ok(known.clone());
+        }
+        let (name, file) = (&self.source.name, &clip.row["file"]);
+        let recording = Arc::new(
+            Recording::decode(&format!("{name}/{file}"), self.source.read(file)?, true)?.of_corpus(name),
+        );
+        if KEPT.load(Ordering::Relaxed) < KEPT_CLIPS && clip.recording.set(recording.clone()).is_ok() {
+            KEPT.fetch_add(size_of::<f32>() * recording.length(), Ordering::Relaxed);
+        }
+        Ok(recording)
+    }
+
+    /// Finds a damaged clip now, whether or not it would be drawn, unless there are too many to try.
+    pub fn admit(&self) -> Result<()> {
+        let size = self.size()?;
+        (0..size).filter(|_| size <= MOST_TRIED).try_for_each(|index| self.clip(index).map(drop))
     }
 }
 
@@ -210,7 +230,7 @@ impl Source {
 
     fn read(&self, file: &str) -> Result<Vec<u8>> {
         match &self.folder {
-            Some(folder) => super::file::read(&folder.join(file)),
+            Some(folder) => crate::files::read(&folder.join(file.replace('\\', "/"))),
             None => BUILT_IN
                 .iter()
                 .find_map(|(name, files)| files.get_file(file).filter(|_| *name == self.name))
@@ -245,11 +265,21 @@ impl Source {
 
     /// Lists the clips, and digests their contents with what the index says of them.
     fn survey(&self) -> Result<(Vec<Arc<Clip>>, String)> {
-        let rows = match &self.folder {
-            Some(folder) if !folder.join(INDEX).exists() => audio_files(folder)?,
-            _ => index_rows(&self.read(INDEX)?)
-                .map_err(|error| error.within(format!("{}/{INDEX}", self.name)))?,
+        let listed = |index: &str| {
+            index_rows(&self.read(index)?).map_err(|error| error.within(format!("{}/{index}", self.name)))
         };
+        let rows = match &self.folder {
+            None => listed(INDEX)?,
+            Some(folder) => {
+                let sheets = files_in(WalkDir::new(folder).max_depth(1), &["csv"])
+                    .map_err(Error::at("read", folder))?;
+                let mut names = sheets.iter().filter_map(|sheet| sheet.file_name()?.to_str());
+                names
+                    .find(|name| name.eq_ignore_ascii_case(INDEX))
+                    .map_or_else(|| audio_files(folder), listed)?
+            }
+        };
+        ensure!(!rows.is_empty(), "there are no audio files in {}", self.name);
         let mut digests = Vec::new();
         for row in &rows {
             digests.push(Digest::of(&(
@@ -267,10 +297,10 @@ fn audio_files(folder: &Path) -> Result<Vec<HashMap<String, String>>> {
         .map_err(Error::at("read", folder))?;
     let name =
         |file: &PathBuf| file.strip_prefix(folder).unwrap_or(file).to_string_lossy().replace('\\', "/");
-    // A clip's category is the subfolder that it lies in.
+    // A clip's category is the subfolder that it lies in, if any.
     let row = |file: String| {
-        let category = file.split_once('/').map(|(folder, _)| ("category".into(), folder.into()));
-        category.into_iter().chain([("file".into(), file)]).collect()
+        let category = file.split_once('/').map_or("", |(folder, _)| folder).into();
+        HashMap::from([("category".into(), category), ("file".into(), file)])
     };
     Ok(files.iter().map(name).map(row).collect())
 }

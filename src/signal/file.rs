@@ -1,11 +1,11 @@
 //! Reading and writing audio files.
 
 use std::io::{Cursor, ErrorKind};
-use std::path::Path;
 
 use num_integer::gcd;
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Fft, FixedSync, Resampler, WindowFunction};
+use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error as DecodeError;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
@@ -19,18 +19,13 @@ pub const LONGEST_FILE: f64 = 600.0;
 /// The sample rates that are read, in Hz.
 const RATES: std::ops::RangeInclusive<u32> = 8_000..=384_000;
 
+/// Samples by which an MP3 file may overstate its length.
+const PADDING: u64 = 3 * 1152;
+
 /// A decoded file. If it has one channel, both of `audio`'s are that one.
 pub struct Decoded {
     pub audio: Audio,
     pub channels: usize,
-}
-
-/// The bytes of a file that is small enough for locx to read.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path).map_err(Error::at("read", path))?;
-    ensure!(metadata.is_file(), "{} is not a file", path.display());
-    ensure!(metadata.len() <= 1 << 30, "{} is larger than the limit of 1 GB", path.display());
-    std::fs::read(path).map_err(Error::at("read", path))
 }
 
 pub fn admit_rate(rate: u32) -> Result<()> {
@@ -43,14 +38,46 @@ pub fn admit_rate(rate: u32) -> Result<()> {
     Ok(())
 }
 
+/// A program that writes a WAV file to a pipe cannot know its length, and puts zero or a huge number
+/// there. The decoder knows only one such number.
+fn mark_if_streamed(bytes: &mut [u8]) {
+    let is_longer = bytes.get(4..8).is_some_and(|size| {
+        (u32::from_le_bytes([size[0], size[1], size[2], size[3]]) as usize) + 8 < bytes.len()
+    });
+    let mut chunk = 12;
+    while let Some(&[a, b, c, d, e, f, g, h]) =
+        bytes.get(chunk..chunk + 8).filter(|_| bytes.starts_with(b"RIFF"))
+    {
+        let size = u32::from_le_bytes([e, f, g, h]);
+        if &[a, b, c, d] != b"data" {
+            chunk = chunk.saturating_add(8 + (size as usize).next_multiple_of(2));
+            continue;
+        } else if (size == 0 && is_longer) || size >= 0x7FFF_0000 {
+            [4, chunk + 4].into_iter().for_each(|place| bytes[place..place + 4].fill(0xFF));
+        }
+        return;
+    }
+}
+
 /// Decodes a mono or stereo file that holds some sound, all of it finite.
-pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
+pub fn decode(mut bytes: Vec<u8>) -> Result<Decoded> {
     ensure!(!bytes.is_empty(), "the file is empty");
-    let unknown = |cause| {
-        Error::new(format!("this is not audio that locx can read ({cause})"))
-            .hint("save it as WAV, FLAC, AIFF, Ogg Vorbis or MP3")
-    };
+    mark_if_streamed(&mut bytes);
+    let last_page = bytes
+        .starts_with(b"OggS")
+        .then(|| bytes.windows(6).rfind(|page| page.starts_with(b"OggS\0")))
+        .flatten();
+    ensure!(
+        last_page.is_none_or(|page| page[5] & 4 != 0),
+        "the file is damaged: it stops before its last page"
+    );
+
     let damaged = |cause| Error::new(format!("the file is damaged ({cause})"));
+    let unknown = |cause| match cause {
+        DecodeError::IoError(_) => damaged(cause),
+        _ => Error::new(format!("this is not audio that locx can read ({cause})"))
+            .hint("save it as WAV, FLAC, AIFF, Ogg Vorbis or MP3"),
+    };
     let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
     let mut reader = symphonia::default::get_probe()
         .probe(&Default::default(), stream, Default::default(), Default::default())
@@ -58,6 +85,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
     let no_audio = || Error::new("the file has no audio track");
     let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?;
     let parameters = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?;
+    let slack = if parameters.codec == CODEC_ID_MP3 { PADDING } else { 0 };
     let (id, promised, rate) = (track.id, track.num_frames, parameters.sample_rate.unwrap_or(0));
     admit_rate(rate)?;
     let mut decoder = symphonia::default::get_codecs()
@@ -97,6 +125,11 @@ pub fn decode(bytes: Vec<u8>) -> Result<Decoded> {
         );
     }
     ensure!(!audio.frames.is_empty(), "the recording is empty: it holds no samples");
+    let (found, promised) = (audio.frames.len() as u64, promised.unwrap_or(0));
+    ensure!(
+        found + slack >= promised,
+        "the file is damaged: it ends after {found} of its {promised} samples"
+    );
     ensure!(audio.peak() > 0.0, "the recording is silent: every sample is zero");
     Ok(Decoded { audio, channels })
 }

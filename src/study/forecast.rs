@@ -83,7 +83,7 @@ impl Study<'_> {
         })
     }
 
-    fn hearing_job(&self, design: &Design) -> Result<HearingJob, Diagnostic> {
+    pub(super) fn hearing_job(&self, design: &Design) -> Result<HearingJob, Diagnostic> {
         let (mut workload, mut graph, mut total, mut longest) =
             (Workload::default(), Vec::new(), 0.0, 0.0f64);
         let trials = self.trials(design, 0, |stimulus: &Stimulus| {
@@ -115,7 +115,7 @@ impl Study<'_> {
                 cached_maps += batch.len() * weights.iter().filter(is_cached).count();
             }
         }
-        let members: usize = subjects.iter().map(Subject::members).sum();
+        let members: usize = subjects.iter().filter(|own| !own.is_people()).map(Subject::members).sum();
         let stimuli: usize = trials.batches().map(|batch| batch.1.len()).sum();
         let maps = members * stimuli;
         let size = cost::Trials {

@@ -4,11 +4,12 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::Study;
+use super::{Study, Task};
 use crate::error::Error;
 use crate::exec::{Candidate, Course, Roster, try_map};
 use crate::lang::Cast;
 use crate::lang::value::Value;
+use crate::listener::Label;
 use crate::plan::cost::{self, Cost};
 use crate::plan::world::Example;
 use crate::syntax::Diagnostic;
@@ -126,16 +127,16 @@ impl Study<'_> {
 
     /// Trains the members that have no weights, or `only` that one.
     pub fn train(&self, cast: &Cast, only: Option<usize>) -> Result<Trained, Diagnostic> {
+        self.train_members(cast, &|member| only.is_none_or(|only| only == member))
+    }
+
+    fn train_members(&self, cast: &Cast, wanted: &dyn Fn(usize) -> bool) -> Result<Trained, Diagnostic> {
         let (listener, started) = (&cast.listener, Instant::now());
-        let members: Vec<_> = self
-            .untrained(cast)
-            .into_iter()
-            .filter(|&member| only.is_none_or(|only| only == member))
-            .collect();
+        let members: Vec<_> = self.untrained(cast).into_iter().filter(|&member| wanted(member)).collect();
         let mut loss = None;
         if !members.is_empty() {
             if let Some(start) = &cast.start {
-                members.iter().try_for_each(|&member| self.train(start, Some(member)).map(drop))?;
+                self.train_members(start, &|member| members.contains(&member))?;
             }
             let (cost, numbers) = (
                 self.training_cost(cast, members.len())?,
@@ -147,7 +148,18 @@ impl Study<'_> {
                 listener.training.schedule.examples,
                 cost::duration(cost.seconds)
             ));
-            loss = Some(self.course(cast, &|index| self.interpreter.example(cast, index)).train(&members)?);
+            let digest = listener.digest().to_string();
+            self.delegate(members.iter().map(|&member| Task::Train { listener: digest.clone(), member }))?;
+            let left: Vec<_> =
+                self.untrained(cast).into_iter().filter(|member| members.contains(member)).collect();
+            self.course(cast, &|index| self.interpreter.example(cast, index)).train(&left)?;
+            let last = |&member: &usize| {
+                Ok(Label::read(&Roster(&self.options.cache).bytes(listener, member)?)?
+                    .losses
+                    .pop()
+                    .unwrap_or(0.0))
+            };
+            loss = Some(members.iter().map(last).sum::<Result<f32, Error>>()? / members.len() as f32);
         }
         Ok(Trained {
             listener: listener.name.clone(),
@@ -166,7 +178,20 @@ impl Study<'_> {
         let most = cost::duration(self.training_cost(cast, listener.members)?.seconds);
         self.options.progress.say(format!("searching {} networks: at most {most}", listener.members));
         let [lessons, tests] = [cast, &judged].map(|cast| |index| self.interpreter.example(cast, index));
-        self.course(cast, &lessons).search(&self.course(&judged, &tests), keep)
+        let delegate = |members: &[usize], step| {
+            self.delegate(members.iter().map(|&member| Task::Judge {
+                listener: listener.digest().to_string(),
+                member,
+                step,
+            }))
+        };
+        self.course(cast, &lessons).search(&self.course(&judged, &tests), keep, delegate)
+    }
+
+    pub(super) fn judge(&self, cast: &Cast, member: usize, step: usize) -> Result<(), Diagnostic> {
+        let judged = self.interpreter.validation(cast)?;
+        let [lessons, tests] = [cast, &judged].map(|cast| |index| self.interpreter.example(cast, index));
+        self.course(cast, &lessons).judge(&self.course(&judged, &tests), &[member], step).map(drop)
     }
 
     fn course<'a>(

@@ -8,6 +8,7 @@ mod listeners;
 mod replay;
 mod run;
 mod session;
+mod tasks;
 mod trials;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use exhibits::{Exhibit, Heard};
 pub use forecast::Forecast;
 pub use listeners::Trained;
 pub use run::{Outcome, Participant};
+pub use tasks::{Executor, Task};
 
 /// Conditions whose first trial `check` evaluates.
 const REHEARSED: usize = 500;
@@ -43,6 +45,8 @@ pub struct Options {
     pub program: Option<Subject>,
     /// They sit beside the other listeners.
     pub people: Option<Arc<People>>,
+    /// Where training and hearing are done, if not here.
+    pub executor: Option<Arc<dyn Executor>>,
     /// Whether a run keeps one trial of each condition, to be seen and heard.
     pub exhibits: bool,
     pub cache: Cache,
@@ -57,6 +61,7 @@ impl Default for Options {
             listener: None,
             program: None,
             people: None,
+            executor: None,
             exhibits: false,
             cache: Cache::usual(),
             device: Device::cpu(),

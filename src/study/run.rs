@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
+use super::tasks::Shard;
 use super::trials::Trials;
 use super::{Exhibit, Study};
 use crate::analysis::{Grid, Staircase};
 use crate::exec::{Panel, Renderer};
-use crate::lang::{Answers, Design, Findings, Readout};
+use crate::lang::{Design, Findings, Readout};
 use crate::listener::Provenance;
 use crate::plan::{Inventory, Stimulus, Subject};
 use crate::quantity::Dimension;
@@ -80,29 +81,35 @@ impl Study<'_> {
         for cast in designs.iter().filter(|design| design.asks()).flat_map(|design| &design.casts) {
             if train { self.train(cast, None).map(drop) } else { self.need_weights(cast) }?;
         }
+        self.delegate_hearing(
+            trials.iter().enumerate().filter_map(|(index, trials)| Some((index, trials.as_ref()?))),
+        )?;
         let renderer = Renderer::default();
-        let conduct = |(design, trials): (&Design, Option<Trials>)| {
-            self.conduct(design, trials.map_or_else(|| self.trials(design, 0, |_| {}), Ok)?, &renderer)
+        let conduct = |(index, trials): (usize, Option<Trials>)| {
+            let late = || {
+                let trials = self.trials(&designs[index], 0, |_| {})?;
+                self.delegate_hearing([(index, &trials)]).map(|()| trials)
+            };
+            self.conduct(&designs[index], trials.map_or_else(late, Ok)?, &renderer)
         };
-        designs.iter().zip(trials).map(conduct).collect()
+        trials.into_iter().enumerate().map(conduct).collect()
+    }
+
+    /// Puts the maps of part of an experiment in the cache.
+    pub(super) fn hear_shard(&self, index: usize, shard: Shard) -> Result<(), Diagnostic> {
+        let design = &self.designs[index];
+        if design.is_waiting() {
+            self.run_first(index, false)?;
+        }
+        let panel = Panel::load(&design.subjects, &self.options.cache, &self.options.device)?;
+        Session::new(self, design, &panel, &Renderer::default())?.sit(&self.trials(design, 0, |_| {})?, shard)
     }
 
     fn conduct(&self, design: &Design, trials: Trials, renderer: &Renderer) -> Result<Outcome, Diagnostic> {
         let subjects = if design.asks() { &design.subjects[..] } else { &[] };
         let panel = Panel::load(subjects, &self.options.cache, &self.options.device)?;
-        let mut session = Session {
-            study: self,
-            design,
-            panel: &panel,
-            renderer,
-            bar: self.options.progress.bar(&design.name, trials.kept.len()),
-            answers: Answers::new(design)?,
-            sat: BTreeSet::new(),
-            stimuli: 0,
-            unfinished: 0,
-            tracks: 0,
-        };
-        session.sit(&trials)?;
+        let mut session = Session::new(self, design, &panel, renderer)?;
+        session.sit(&trials, Shard::WHOLE)?;
         let mut sitters = Vec::new();
         if let Some(people) = self.options.people.as_ref().filter(|_| design.asks()) {
             sitters

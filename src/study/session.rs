@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use indicatif::ProgressBar;
 
 use super::Study;
+use super::tasks::Shard;
 use super::trials::Trials;
 use crate::analysis::Staircase;
 use crate::exec::{BATCH, Panel, Renderer, try_map};
@@ -27,15 +28,39 @@ pub(super) struct Session<'a> {
     pub unfinished: usize,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub fn new(
+        study: &'a Study,
+        design: &'a Design,
+        panel: &'a Panel,
+        renderer: &'a Renderer,
+    ) -> Result<Self, Diagnostic> {
+        let (bar, answers) = (study.options.progress.bar(&design.name, 0), Answers::new(design)?);
+        Ok(Self {
+            study,
+            design,
+            panel,
+            renderer,
+            bar,
+            answers,
+            sat: BTreeSet::new(),
+            stimuli: 0,
+            tracks: 0,
+            unfinished: 0,
+        })
+    }
+
     /// `first` is the trials as the first member meets them.
-    pub fn sit(&mut self, first: &Trials) -> Result<(), Diagnostic> {
-        let (design, seats) = (self.design, self.design.machines());
+    pub fn sit(&mut self, first: &Trials, shard: Shard) -> Result<(), Diagnostic> {
+        let design = self.design;
+        if design.is_alike_for_all() {
+            self.bar.set_length(first.kept.len() as u64);
+            return self.hear(first, &design.machines(), &Turn::from, shard);
+        }
+        let seats: Vec<_> = shard.of(design.machines()).collect();
         if let Some((staircase, _)) = &design.staircase {
             self.bar.set_length((seats.len() * first.kept.len() * staircase.max_trials) as u64);
             return seats.into_iter().try_for_each(|seat| self.climb(staircase, seat, &first.kept));
-        } else if !design.is_personal() {
-            return self.hear(first, &seats, &Turn::from);
         }
         // Members who turn out to be played the same things hear them together.
         let mut groups = Vec::<(Trials, Vec<usize>)>::new();
@@ -48,7 +73,7 @@ impl Session<'_> {
         }
         self.bar.set_length((groups.len() * first.kept.len()) as u64);
         groups.iter().try_for_each(|(trials, seats)| {
-            self.hear(trials, seats, &|trial| Turn { seat: seats[0], ..trial.into() })
+            self.hear(trials, seats, &|trial| Turn { seat: seats[0], ..trial.into() }, Shard::WHOLE)
         })
     }
 
@@ -58,7 +83,12 @@ impl Session<'_> {
         for step in 0..staircase.max_trials {
             let turn = |trial: usize| Turn { trial, seat, level: Some(tracks[&(trial - step)].level) };
             let turns: Vec<_> = tracks.keys().map(|start| turn(start + step)).collect();
-            self.hear(&self.study.survey(self.design, turns.iter().copied(), |_| {})?, &[seat], &turn)?;
+            self.hear(
+                &self.study.survey(self.design, turns.iter().copied(), |_| {})?,
+                &[seat],
+                &turn,
+                Shard::WHOLE,
+            )?;
             for (track, turn) in tracks.values_mut().zip(turns) {
                 staircase.answer(track, self.answers.was_right(turn));
             }
@@ -79,10 +109,11 @@ impl Session<'_> {
         trials: &Trials,
         seats: &[usize],
         turn: &(dyn Fn(usize) -> Turn + Sync),
+        shard: Shard,
     ) -> Result<(), Diagnostic> {
         let Self { study: Study { interpreter, options, .. }, design, panel, .. } = *self;
         self.sat.extend(&trials.kept);
-        for (batch, digests) in trials.batches() {
+        for (batch, digests) in shard.of(trials.batches()) {
             self.stimuli += digests.len();
             if !design.asks() {
                 continue;

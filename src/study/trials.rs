@@ -60,12 +60,8 @@ impl Study<'_> {
             let placements = if reads_height { stimulus.signal.placements() } else { Vec::new() };
             let heights: Vec<_> = placements.iter().map(|own| own.place().direction.elevation).collect();
             for (subject, chart) in design.subjects.iter().zip(&design.charts) {
-                let refuse = |error: Error| {
-                    design.in_trial(
-                        turn.trial,
-                        error.within(format!("`{}` cannot answer this", subject.name())),
-                    )
-                };
+                let refuse =
+                    |error: Error| design.in_trial(turn.trial, error.within(format!("`{}`", subject.name())));
                 chart.iter().try_for_each(|chart| chart.admit_elevations(&heights)).map_err(refuse)?;
             }
             for subject in design.subjects.iter().filter(|_| design.asks()) {

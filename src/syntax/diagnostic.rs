@@ -85,6 +85,13 @@ impl Diagnostic {
         spans.clone().find(|span| !sources[span.source].standard).or(spans.next())
     }
 
+    /// The source, line and column of that place.
+    pub fn location<'a>(&self, sources: &'a [Source]) -> Option<(&'a Source, usize, usize)> {
+        let span = self.place(sources)?;
+        let (line, column) = pest::Position::new(&sources[span.source].text, span.start)?.line_col();
+        Some((&sources[span.source], line, column))
+    }
+
     pub fn report(&self, sources: &[Source]) -> Report {
         let mut diagnostic = MietteDiagnostic::new(&self.error.message);
         diagnostic.help.clone_from(&self.error.hint);

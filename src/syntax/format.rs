@@ -99,7 +99,8 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     let (calls, signs) = (starts(&[Rule::arguments, Rule::parameters, Rule::pick]), starts(&[Rule::negate]));
     let mut lines = vec![Line::default()];
     for pair in parse(Rule::tokens).flat_map(|all| all.into_inner()) {
-        let (text, start) = (if pair.as_str() == "−" { "-" } else { pair.as_str() }, pair.as_span().start());
+        let (text, start) =
+            (if matches!(pair.as_str(), "−" | "–") { "-" } else { pair.as_str() }, pair.as_span().start());
         let line = lines.last_mut().expect("there is a line");
         match pair.as_rule() {
             Rule::EOI => {}

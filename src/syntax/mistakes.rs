@@ -32,6 +32,7 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
     } else {
         format!("`{found}`")
     };
+    let follows_word = text[..start].trim_end().ends_with(char::is_alphanumeric);
     let (message, hint) = match found {
         "=" if wants(Rule::COLON) || wants(Rule::CLOSE) => (
             "`=` does not belong here".into(),
@@ -46,7 +47,7 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
         "'" | "“" | "”" | "‘" => {
             (format!("{shown} does not start a text"), Some("use straight double quotes: \"like this\""))
         }
-        "|" | ">" if !wants(Rule::IN) => {
+        "|" | ">" | "%" if !wants(Rule::IN) => {
             (format!("{shown} does not belong here"), Some("the pipe is written `|>`"))
         }
         "/" if text[..start].ends_with('/') => {
@@ -54,6 +55,20 @@ pub(super) fn explain(error: &Error<Rule>, text: &str, source: usize) -> Diagnos
         }
         _ if word_length > 0 && !found.starts_with(char::is_numeric) && expected == [Rule::name] => {
             (format!("{shown} is a word of the language, so it cannot be a name"), None)
+        }
+        "," if !wants(Rule::COMMA) => (
+            "`,` does not belong here".into(),
+            Some("several values go in square brackets, as in `[-30, 30] deg`"),
+        ),
+        _ if follows_word
+            && [Rule::IN, Rule::EQUALS, Rule::OPEN_CURLY].into_iter().any(wants)
+            && !wants(Rule::comparison)
+            && word_length > 0 =>
+        {
+            (
+                format!("{shown} does not belong here"),
+                Some("a name is one word; join several with `_`, as in `sound_level`"),
+            )
         }
         ";" => ("`;` does not belong here".into(), Some("a statement ends with its line")),
         _ => match expectation(&wants) {
@@ -88,14 +103,14 @@ fn expectation(wants: &impl Fn(Rule) -> bool) -> Option<(&'static str, Option<&'
         (Rule::IN, "`in`", Some("as in `vary gap in [1, 2] ms`")),
         (Rule::ON, "`on`", Some("as in `adapt lag on correct = staircase(...)`")),
         (Rule::TO, "`to`", Some("as in `compare error to human`")),
-        (Rule::EQUALS, "`=`", None),
+        (Rule::EQUALS, "`=`", Some("a name comes first, as in `ask heard = azimuth()`")),
         (Rule::COLON, "`:`", None),
         (Rule::expression, "a value", None),
         (Rule::argument, "a value", None),
         (Rule::negate, "a value", None),
         (Rule::quantity, "a value", None),
         (Rule::COMMA, "a comma or a closing bracket", None),
-        (Rule::text, "a text in double quotes", None),
+        (Rule::text, "a text in double quotes", Some("as in `expect \"it is accurate\": error < 5 deg`")),
         (Rule::OPEN_CURLY, "`{`", None),
         (Rule::OPEN_ROUND, "`(`", None),
         (Rule::name, "a name", None),
@@ -113,7 +128,7 @@ fn unknown_statement(span: Span, word: &str, after: &str, in_experiment: bool) -
         } else {
             "put it inside `experiment name { ... }`"
         })
-    } else if after.starts_with('=') {
+    } else if after.starts_with('=') || after.starts_with("<-") || after.starts_with(":=") {
         diagnostic.hint(format!("to name a value, write `let {word} = ...`"))
     } else if word == "/" {
         diagnostic.hint("a comment starts with `#`")
@@ -145,6 +160,6 @@ pub(super) fn unknown_unit(span: Span, word: &str) -> Diagnostic {
         spelt_out.into_iter().find(|(start, _)| word.to_lowercase().starts_with(start)).map(|entry| entry.1);
     Diagnostic::new(span, format!("`{word}` is not a unit")).hint(match meant.or(nearest(word, &symbols)) {
         Some(symbol) => format!("did you mean `{symbol}`?"),
-        None => format!("the units are {}", symbols.join(", ")),
+        None => format!("a count needs none, and the units are {}", symbols.join(", ")),
     })
 }

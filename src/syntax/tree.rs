@@ -247,10 +247,11 @@ pub enum Operator {
 }
 
 impl Operator {
-    const SYMBOLS: [(Self, &str); 16] = [
+    const SYMBOLS: [(Self, &str); 17] = [
         (Self::Add, "+"),
         (Self::Subtract, "-"),
         (Self::Subtract, "−"),
+        (Self::Subtract, "–"),
         (Self::Multiply, "*"),
         (Self::Divide, "/"),
         (Self::Power, "^"),

@@ -39,3 +39,10 @@ fn the_claims_of_validation_hold_on_the_unfamiliar_field_recordings() {
     .json();
     assert_eq!(result["claims"].as_array().unwrap().iter().filter(|claim| claim["holds"] == true).count(), 2);
 }
+
+#[test]
+fn the_lessons_and_templates_hold_and_match_their_snapshots() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+    let results = Workshop::new().locx(&["test", folder, "--train", "--json"]).exits(0).json();
+    assert_eq!(results.as_array().unwrap().len(), 17);
+}

@@ -128,7 +128,7 @@ fn speech_errors() -> Option<BTreeMap<String, f64>> {
             .unwrap()
     };
     let at_our_rate =
-        |path: std::path::PathBuf| file::resample(file::decode(file::read(&path).unwrap()).unwrap());
+        |path: std::path::PathBuf| file::resample(file::decode(locx::files::read(&path).unwrap()).unwrap());
     let (shop, responses, talks) = (Workshop::new(), rows(&rooms), rows(&speech));
     // Every excerpt of speech is used once, and so each response three or four times.
     let trials: Vec<_> = talks.iter().zip(responses.iter().cycle()).collect();

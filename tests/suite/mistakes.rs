@@ -44,6 +44,33 @@ fn worlds_and_listeners() {
 }
 
 #[test]
+fn a_students_mistakes_are_found_before_the_run_and_come_with_their_fixes() {
+    let scripts: Vec<_> = include_str!("mistakes/students.txt").split("\n---\n").collect();
+    let messages: Vec<_> =
+        scripts.iter().map(|script| try_study(script, |_| Ok(())).expect_err(script)).collect();
+    let rules = include_str!("../../grammar/loc.pest")
+        .lines()
+        .filter_map(|line| line.split_once(" ="))
+        .map(|line| line.0.trim());
+    // Other rules are named with plain words.
+    let rules: Vec<_> = rules
+        .filter(|rule| rule.contains('_') || *rule == rule.to_uppercase())
+        .chain(["EOI", "operand", "primary"])
+        .collect();
+    for message in &messages {
+        assert!(message.contains("help:"), "{message}");
+        assert!(
+            message
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .all(|word| !rules.contains(&word)),
+            "{message}"
+        );
+    }
+    assert!(scripts.len() >= 40);
+    insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused() {
     let chain = |first: &str, link: &dyn Fn(usize) -> String, count: usize| {
         (1..count).map(link).fold(first.to_string(), |script, line| script + "\n" + &line)

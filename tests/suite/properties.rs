@@ -2,7 +2,7 @@
 
 use locx::acoustics::{Direction, fold, wrap};
 use locx::quantity::{UNITS, same};
-use locx::syntax::parse_setting;
+use locx::syntax::{format, parse_setting};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -81,6 +81,20 @@ proptest! {
     }
 
     #[test]
+fn formatting_is_idempotent_and_ignores_spacing(text in expression()) {
+let tidy = format(&format!("let a = {text} # why")).unwrap();
+let loose = format!("let  a={} #  why", text.replace(", ", " ,").replace('(', "( ").replace(')', "\t)"));
+prop_assert_eq!(format(&loose).unwrap().replace("#  why", "# why"), tidy.clone());
+prop_assert_eq!(format(&tidy).unwrap(), tidy);
+}
+
+#[test]
+fn interaural_angles_name_the_same_direction(azimuth in -180.0..180.0f64, elevation in -89.0..89.0f64) {
+let own = Direction::new(azimuth, elevation);
+prop_assert!(Direction::interaural(own.lateral(), own.polar()).angle_to(own) < 1e-5);
+}
+
+#[test]
     fn a_quantity_is_shown_as_it_can_be_written(number in -1e6..1e6f64, unit in prop::sample::select(UNITS.to_vec())) {
         let quantity = unit.quantity((number * 100.0).round() / 100.0);
         let read: locx::quantity::Quantity = value(&quantity.to_string()).get().unwrap();

@@ -68,7 +68,7 @@ pub fn sound(expression: &str) -> Vec<Frame> {
 }
 
 pub fn read_audio(path: &Path) -> Audio {
-    file::decode(file::read(path).unwrap()).unwrap().audio
+    file::decode(locx::files::read(path).unwrap()).unwrap().audio
 }
 
 /// The left and right channels.

@@ -7,6 +7,7 @@ use locx::signal::{Audio, Frame};
 
 pub struct Workshop(tempfile::TempDir);
 
+#[derive(Debug)]
 pub struct Finished {
     pub code: i32,
     pub out: String,
@@ -99,6 +100,21 @@ impl Workshop {
         command
     }
 
+    /// Runs locx after some lines of shell, such as `ulimit`.
+    #[cfg(unix)]
+    pub fn limited(&self, prelude: &str, arguments: &[&str]) -> Finished {
+        let (locx, mut shell) = (self.command(arguments), Command::new("sh"));
+        shell
+            .args(["-c", &format!("{prelude}; exec \"$0\" \"$@\"")])
+            .arg(locx.get_program())
+            .args(locx.get_args());
+        finish(
+            shell
+                .current_dir(self.0.path())
+                .envs(locx.get_envs().filter_map(|(name, value)| Some((name, value?)))),
+        )
+    }
+
     pub fn locx(&self, arguments: &[&str]) -> Finished {
         finish(&mut self.command(arguments))
     }
@@ -108,4 +124,9 @@ pub fn finish(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Finished { code: output.status.code().unwrap_or(-1), out, err }
+}
+
+/// The path of a file in tests/fixtures.
+pub fn fixture(name: &str) -> String {
+    format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }

@@ -138,9 +138,14 @@ impl Checker<'_> {
                         self.unlike(&subject, &wanted, (&given[0], bound[0]), (&typed, argument));
                         sound = false;
                     }
+                    let known = self.mistakes.len();
                     if self.require(&subject, accepts, &typed, argument) {
                         typed
                     } else {
+                        let usage = || format!("it is called as `{}`", builtin.signature());
+                        self.mistakes[known..]
+                            .iter_mut()
+                            .for_each(|own| _ = own.error.hint.get_or_insert_with(usage));
                         typed.retyped(Type::Unknown)
                     }
                 }

@@ -28,6 +28,10 @@ impl Checker<'_> {
             written.span,
             format!("{subject} needs {wanted}, but this is {}", found.kind.describe()),
         );
+        let after = &self.program.sources[written.span.source].text.as_bytes()[written.span.end..];
+        if found.bare.is_some() && matches!(after, [b',', b'0'..=b'9', ..]) {
+            return self.fail(mistake.hint("a decimal is written with a point and a unit, as in `0.5 s`"));
+        }
         self.fail(advise(mistake, example, found))
     }
 }
@@ -62,7 +66,10 @@ pub(super) fn advise(mistake: Diagnostic, wanted: &Type, found: &Typed) -> Diagn
             "a change of level is written in `dB`, without `SPL`"
         }
         (Type::Number(Dimension::Plain), Type::Number(_)) => "leave out the unit",
-        (Type::Is(Kind::Scene | Kind::Binaural), Type::Is(Kind::Sound)) => {
+        (Type::Is(Kind::Binaural), Type::Is(Kind::Sound)) => {
+            "give it two ears with `|> headphones`, or with `|> at(30 deg) |> render`"
+        }
+        (Type::Is(Kind::Scene), Type::Is(Kind::Sound)) => {
             "a sound is nowhere yet: place it with `|> at(30 deg)`, or use `|> headphones`"
         }
         (Type::Is(Kind::Binaural), Type::Is(Kind::Scene)) => {

@@ -14,6 +14,7 @@ mod picks;
 mod statement;
 mod tables;
 mod templates;
+mod unknown;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -24,8 +25,8 @@ use super::template::Template;
 use super::types::Type;
 use crate::analysis::{LISTENER, MEMBER};
 use crate::builtins::{Behaviour, Returns};
-use crate::syntax::tree::{Definition, Expr, Name, Statement};
-use crate::syntax::{Diagnostic, Span, nearest};
+use crate::syntax::tree::{Definition, Expr, Name};
+use crate::syntax::{Diagnostic, Span};
 use experiment::Setting;
 pub use experiment::{Layout, Pick, Readout, Reference};
 use keys::Keys;
@@ -312,40 +313,6 @@ impl Checker<'_> {
                     || module.script.unread.iter().any(|word| **word == *name.text);
                 if excused { Typed::unknown() } else { self.fail(self.unknown_name(name, scope, calling)) }
             }
-        }
-    }
-
-    fn unknown_name(&self, name: &Name, scope: &Scope<Typed>, calling: bool) -> Diagnostic {
-        if calling && self.resolve(&name.text, scope, false).is_some() {
-            return Diagnostic::new(name.span, format!("`{name}` is not a function"))
-                .hint("leave out the brackets, or define a function with `fn`");
-        }
-        let mistake = Diagnostic::new(name.span, format!("nothing is called `{name}`"));
-        let mut later = scope
-            .experiment
-            .iter()
-            .flat_map(|(experiment, visible)| &experiment.statements[*visible..])
-            .filter_map(Statement::name);
-        let import = |name: &str| {
-            self.program
-                .standard(name)
-                .map(|global| format!("`use {}`", self.program.modules[global.module].name))
-        };
-        let visible: Vec<String> = scope.names(self.program).iter().map(ToString::to_string).collect();
-        let all: Vec<_> =
-            self.program.standard_names().map(ToString::to_string).chain(visible.clone()).collect();
-        if let Some(definition) = later.find(|found| found.text == name.text) {
-            mistake.also(definition.span, "it is defined here").hint("define it before it is used")
-        } else if let Some(import) = import(&name.text) {
-            mistake.hint(format!("add {import} at the top of the script"))
-        } else if &*name.text == LISTENER {
-            mistake.hint("name the listeners first, as in `vary listener in [natural]`")
-        } else if let Some(near) = nearest(&name.text, &all) {
-            let import = import(near).filter(|_| !visible.iter().any(|name| name == near));
-            let needs = import.map_or(String::new(), |import| format!(" It needs {import}"));
-            mistake.hint(format!("did you mean `{near}`?{needs}"))
-        } else {
-            mistake.hint("`locx list` shows everything that is built in")
         }
     }
 }

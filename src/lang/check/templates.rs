@@ -45,6 +45,11 @@ const LISTENER: [(&str, Accepts, bool); 5] = [
 const CLASSICAL: [(&str, Accepts, bool); 2] =
     [("method", Accepts::Is(Kind::Method), true), ("head", Accepts::Is(Kind::Head), true)];
 
+/// A listener that was trained elsewhere.
+const IMPORTED: [(&str, Accepts, bool); 4] =
+    [("weights", Accepts::OneOf(&[TEXT, Accepts::List(&TEXT)]), true), LISTENER[0], LISTENER[1], LISTENER[2]];
+const TEXT: Accepts = Accepts::Is(Kind::Text);
+
 impl Walker for Checker<'_> {
     type Value = Typed;
 
@@ -90,19 +95,21 @@ impl Checker<'_> {
             (0..template.fields.len()).map(|index| self.field(template, index, reference)).collect();
         let schema: &[_] = match template.kind {
             TemplateKind::World => &WORLD,
-            TemplateKind::Listener if template.position("method").is_none() => &LISTENER,
-            TemplateKind::Listener => {
-                if let Some(idle) =
-                    template.names().find(|name| !CLASSICAL.iter().any(|field| field.0 == &**name))
-                {
-                    let message = format!("a listener with a `method` has no `{idle}`");
-                    self.complain(
-                        Diagnostic::new(template.span, message).hint("it needs only a `head` besides"),
-                    );
-                }
-                &CLASSICAL
-            }
+            TemplateKind::Listener if template.position("method").is_some() => &CLASSICAL,
+            TemplateKind::Listener if template.position("weights").is_some() => &IMPORTED,
+            TemplateKind::Listener => &LISTENER,
         };
+        let is_idle = |name: &Arc<str>| {
+            template.kind == TemplateKind::Listener && schema.iter().all(|field| field.0 != &**name)
+        };
+        if let Some(idle) = template.names().find(is_idle) {
+            let needs: Vec<_> = schema[1..].iter().map(|field| field.0).collect();
+            let mistake = Diagnostic::new(
+                template.span,
+                format!("a listener that has `{}` has no `{idle}`", schema[0].0),
+            );
+            self.complain(mistake.hint(format!("besides that, it needs only `{}`", needs.join("`, `"))));
+        }
         let has_noise = template.position("noise").is_some_and(|index| fields[index].kind.is(Kind::Scene));
         let mut parts = fields.clone();
         for &(name, accepts, required) in schema {

@@ -169,6 +169,10 @@ impl Design {
         self.experiment.plays().any(|play| self.instance.layout.statements[play].is_personal())
     }
 
+    pub fn is_alike_for_all(&self) -> bool {
+        self.staircase.is_none() && !self.is_personal()
+    }
+
     /// Whether its trials cannot be known until another experiment has run.
     pub fn is_waiting(&self) -> bool {
         self.instance.layout.is_fed && self.reads.iter().any(|(_, results)| results.get().is_none())

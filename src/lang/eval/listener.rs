@@ -11,6 +11,7 @@ use crate::lang::template::{Fields, Template};
 use crate::lang::value::Value;
 use crate::listener::{Architecture, Attention, Layer, Learning, Method, Output, Recipe};
 use crate::plan::{CHECKPOINTING, Listener, Pool, Subject, TRAINING_SETTINGS, Training};
+use crate::syntax::Diagnostic;
 use crate::syntax::tree::TemplateKind;
 
 const MOST_MEMBERS: f64 = 2000.0;
@@ -54,6 +55,9 @@ impl Interpreter<'_> {
                 ensure!(output == Output::Classes, "a listener with a `method` needs a head of `classes`");
                 Ok((Subject::Model(template.name.to_string(), vec![method.model(head)?]), None))
             }
+            None if template.position("weights").is_some() => {
+                Ok((Subject::Network(Box::new(self.imported(&template)?)), None))
+            }
             None => self
                 .resolve_listener(&template)
                 .map(|cast| (Subject::Network(Box::new(cast.listener.clone())), Some(cast))),
@@ -64,31 +68,50 @@ impl Interpreter<'_> {
     /// A listener that is a network.
     pub fn cast(&self, listener: &Value) -> Outcome<Cast> {
         let untrainable =
-            || Error::new(format!("`{listener}` follows a fixed method, and has nothing to learn"));
+            || Error::new(format!("`{listener}` has a `method` or `weights`, and no `training`"));
         Ok(self.subject(listener)?.1.ok_or_else(untrainable)?)
+    }
+
+    /// A listener whose `weights` are in files, one for each member.
+    fn imported(&self, template: &Arc<Template<Value>>) -> Outcome<Listener> {
+        let mut walk = self.walk(Stage::Constant, Key::new(0));
+        let (architectures, names): (_, Value) =
+            (walk.architectures(template)?, walk.required_field(template, "weights")?);
+        let names: Vec<Arc<str>> = names.get().map(|only| vec![only]).or_else(|_| names.get())?;
+        ensure!(!names.is_empty(), "`weights` names no file");
+        let written = template.latest(template.position("weights").expect("it has weights")).span;
+        let file = |name: &Arc<str>| {
+            let path = self.program.sources[written.source].folder.join(&**name);
+            self.inputs.bytes(&path).map(|(_, digest)| (path, digest))
+        };
+        let files = names
+            .iter()
+            .map(file)
+            .collect::<Result<Vec<_>>>()
+            .map_err(|error| Diagnostic::from(error).at(written))?;
+        Ok(Listener {
+            name: template.name.to_string(),
+            attention: attention(&architectures)?,
+            architectures,
+            members: files.len(),
+            training: Training::new([0.0; TRAINING_SETTINGS.len()], Learning::All, false, false),
+            recipe: files
+                .iter()
+                .zip(1..)
+                .map(|(file, member)| (format!("weights.{member}"), file.1.to_string()))
+                .collect(),
+            start: None,
+            files,
+        })
     }
 
     fn resolve_listener(&self, template: &Arc<Template<Value>>) -> Outcome<Cast> {
         // A listener is the same whatever the seed of the trials.
         let mut walk = self.walk(Stage::Constant, Key::new(0));
-        let span_of =
-            |name: &str| template.position(name).map_or(template.span, |index| template.latest(index).span);
-        let at = |name: &'static str| {
-            move |error| crate::syntax::Diagnostic::from(error).at(span_of(name)).also(template.span, "")
-        };
-        let (ear, (output, head)): (_, (Output, Arc<[Direction]>)) =
-            (walk.required_field(template, "ear")?, walk.required_field(template, "head")?);
-        let network: Value = walk.required_field(template, "network")?;
-        let networks: Vec<Vec<Layer>> = network.get().map(|only| vec![only]).or_else(|_| network.get())?;
-        let architecture = |(layers, number): (&Vec<Layer>, usize)| {
-            let located = |error: Error| {
-                if networks.len() > 1 { error.within(format!("network {number}")) } else { error }
-            };
-            Architecture::new(ear, layers.clone(), head.to_vec(), output).map(Arc::new).map_err(located)
-        };
-        let architectures = networks.iter().zip(1..).map(architecture).collect::<Result<Vec<_>>>();
-        let mut architectures = architectures.map_err(at("network"))?;
-        let members: f64 = walk.named_field(template, "members")?.unwrap_or(networks.len() as f64);
+        let at = |name| at(template, name);
+        let mut architectures = walk.architectures(template)?;
+        let output = architectures[0].output;
+        let members: f64 = walk.named_field(template, "members")?.unwrap_or(architectures.len() as f64);
         ensure!(
             members.fract() == 0.0 && (1.0..=MOST_MEMBERS).contains(&members),
             "`members` must be a whole number from 1 to {MOST_MEMBERS}, and this is {members}"
@@ -142,6 +165,7 @@ impl Interpreter<'_> {
             training: Training::new(settings, learning, mirror, checkpointing.unwrap_or(false)),
             recipe,
             start: start.as_ref().map(|start| Box::new(start.listener.clone())),
+            files: Vec::new(),
         };
         let views = if let Output::Embedding { views, .. } = output { views } else { 1 };
         let (batch, group) = (listener.training.schedule.batch, views * (1 + usize::from(mirror)));
@@ -170,6 +194,21 @@ impl Interpreter<'_> {
 }
 
 impl Walk<'_> {
+    /// One for each of a listener's networks.
+    fn architectures(&mut self, template: &Arc<Template<Value>>) -> Outcome<Vec<Arc<Architecture>>> {
+        let (ear, (output, head)): (_, (Output, Arc<[Direction]>)) =
+            (self.required_field(template, "ear")?, self.required_field(template, "head")?);
+        let network: Value = self.required_field(template, "network")?;
+        let networks: Vec<Vec<Layer>> = network.get().map(|only| vec![only]).or_else(|_| network.get())?;
+        let architecture = |(layers, number): (&Vec<Layer>, usize)| {
+            let located = |error: Error| {
+                if networks.len() > 1 { error.within(format!("network {number}")) } else { error }
+            };
+            Architecture::new(ear, layers.clone(), head.to_vec(), output).map(Arc::new).map_err(located)
+        };
+        networks.iter().zip(1..).map(architecture).collect::<Result<_>>().map_err(at(template, "network"))
+    }
+
     /// Gives a listener the recipe and the duration of a world.
     fn settle(&mut self, listener: &mut Listener, world: &World) -> Outcome<()> {
         for (index, name) in world.names().enumerate() {
@@ -189,6 +228,13 @@ impl Walk<'_> {
         listener.training.duration = duration;
         Ok(())
     }
+}
+
+/// Points an error at one of a listener's fields.
+fn at(template: &Template<Value>, field: &str) -> impl Fn(Error) -> Diagnostic + use<> {
+    let (whole, own) =
+        (template.span, template.position(field).map_or(template.span, |index| template.latest(index).span));
+    move |error| Diagnostic::from(error).at(own).also(whole, "")
 }
 
 /// The durations that all these networks can hear.

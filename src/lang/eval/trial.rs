@@ -140,9 +140,8 @@ impl Interpreter<'_> {
             .experiment
             .questions()
             .find_map(|index| walk.statement(&design.experiment, index).err().filter(|_| walk.is_unreadable));
-        failures.map_or(Ok(()), |mistake| {
-            Err(mistake.within(format!("`{}` cannot answer this", design.subjects[listener].name())))
-        })
+        failures
+            .map_or(Ok(()), |mistake| Err(mistake.within(format!("`{}`", design.subjects[listener].name()))))
     }
 
     /// For each `play`, the seconds of silence that the script asks for before it.
