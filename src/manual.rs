@@ -82,7 +82,8 @@ pub fn find(name: &str) -> impl Iterator<Item = &'static Entry> {
 /// Everything but the scripts, as one page.
 pub fn reference() -> String {
     let mut page = String::from(
-        "# Reference\n\n`locx doc` writes this page, and `locx doc NAME` shows one entry. The tests run every example.",
+        "# Reference\n\n`locx doc` writes this page, and `locx doc NAME` shows one entry. The tests run \
+         every example.",
     );
     let entries: Vec<_> = entries().iter().filter(|entry| entry.shelf != Shelf::Scripts).collect();
     for group in entries.chunk_by(|a, b| a.group == b.group) {

@@ -8,6 +8,8 @@ pub struct Sheet {
     pub header: Vec<String>,
     pub rows: Vec<Line>,
     separator: u8,
+    /// Whether a point may mark thousands, as it does where commas mark decimals.
+    points_may_group: bool,
 }
 
 pub struct Line {
@@ -50,6 +52,14 @@ fn heads(heading: &str, name: &str) -> Option<Option<Unit>> {
     }
 }
 
+/// Whether a number could have this mark between its thousands, as `1,500` could and `0,500` could not.
+fn groups(digits: &str, mark: char) -> bool {
+    digits
+        .trim_start_matches(['-', '+'])
+        .rsplit_once(mark)
+        .is_some_and(|(start, end)| end.len() == 3 && start != "0")
+}
+
 impl Sheet {
     /// The header is the first row with a column called `wanted`, with whichever separator makes one.
     pub fn read(bytes: &[u8], wanted: &str) -> Result<Self> {
@@ -74,8 +84,22 @@ impl Sheet {
                 let cells = record.iter().chain(std::iter::repeat("")).take(header.len());
                 Ok(Line { number, cells: cells.map(String::from).collect() })
             };
-            let rows = records.map(line).collect::<Result<_>>()?;
-            return Ok(Self { header: header.iter().map(str::to_lowercase).collect(), rows, separator });
+            let rows: Vec<Line> = records.map(line).collect::<Result<_>>()?;
+            let has_decimal = |mark: char| {
+                let is_decimal = |cell: &String| {
+                    cell.contains(mark)
+                        && !groups(cell, mark)
+                        && cell.replace(mark, ".").parse::<f64>().is_ok()
+                };
+                rows.iter().flat_map(|row| &row.cells).any(is_decimal)
+            };
+            let points_may_group = (separator == b';' || has_decimal(',')) && !has_decimal('.');
+            return Ok(Self {
+                header: header.iter().map(str::to_lowercase).collect(),
+                rows,
+                separator,
+                points_may_group,
+            });
         }
         Err(Error::new(format!("there is no column called `{wanted}`")))
     }
@@ -107,16 +131,15 @@ impl Sheet {
         let (cell, heading) = (line.cells[column.index].replace(['−', '–'], "-"), &self.header[column.index]);
         let (digits, symbol) =
             cell.split_at(cell.rfind(|c: char| c.is_ascii_digit()).map_or(0, |last| last + 1));
-        // Where commas do not separate cells, one marks decimals, unless it may mark thousands.
         let may_group =
-            self.separator != b';' && digits.rsplit_once(',').is_some_and(|(_, end)| end.len() == 3);
+            (self.separator != b';' && groups(digits, ',')) || (self.points_may_group && groups(digits, '.'));
         let number =
             digits.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite() && !may_group);
         let own = unit_called(symbol);
         let place = format!("line {}, column `{heading}`", line.number);
         let Some(number) = number.filter(|_| own.is_some() || symbol.is_empty()) else {
             return Err(Error::new(format!("{place}: `{cell}` is not a plain number"))
-                .hint("write it as in `1234.5`"));
+                .hint("write it as in `1234.5`, with nothing between the thousands"));
         };
         let usual = dimension.unit();
         let is_obvious = ![Dimension::Time, Dimension::Frequency, Dimension::Length].contains(&dimension);

@@ -20,10 +20,11 @@ pub fn all(peer: &mut Peer, library: &Library, kind: &str) {
     let card = card.unwrap_or_else(|error| panic!("{error}"));
     println!("locx on {}\n", card.name());
     println!(
-        "| Listener | Differs from the CPU | Examples a second | 1.6 million take | Peer | Ratio | Peer in bf16 | Ratio |"
+        "| Listener | Differs from the CPU | Examples a second | 1.6 million take | Peer | Ratio | Peer in \
+         bf16 | Ratio |"
     );
     println!("|---|---|---|---|---|---|---|---|");
-    for name in ["natural", "network_1"].into_iter().filter(|name| wanted(name)) {
+    for name in ["usual", "network_1"].into_iter().filter(|name| wanted(name)) {
         let listener = library.listener(name);
         let (architecture, batch) = (listener.architecture(1), listener.training.schedule.batch);
         let [ours, cpu] = [&card, &Device::cpu()].map(|device| {

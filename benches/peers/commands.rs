@@ -7,10 +7,10 @@ use locx::signal::file::wav;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::Library;
 use super::peer::{Peer, in_both_precisions, seconds, wanted, warm_seconds};
 use super::shared_weights::noise;
 use super::stages::training_task;
+use super::{Library, PREAMBLE};
 
 const EXAMPLES: usize = 19_200;
 const FILES: usize = 300;
@@ -52,17 +52,17 @@ impl Desk {
 
 fn variant(listener: &str, members: usize, examples: usize) -> String {
     format!(
-        "use std.published\nlet mine = {listener} with {{ members: {members}, training.examples: {examples}, \
+        "{PREAMBLE}let mine = {listener} with {{ members: {members}, training.examples: {examples}, \
          training.world.recordings: starter }}\n"
     )
 }
 
 pub fn all(peer: &mut Peer, library: &Library) {
-    let natural = library.listener("natural");
+    let usual = library.listener("usual");
     peer.compare(
         &format!("`locx train`, three members, for each of {EXAMPLES} examples"),
-        || Desk::new().train("natural", 3, EXAMPLES, "cpu") / EXAMPLES as f64,
-        &in_both_precisions(&training_task(&natural, 3)),
+        || Desk::new().train("usual", 3, EXAMPLES, "cpu") / EXAMPLES as f64,
+        &in_both_precisions(&training_task(&usual, 3)),
     );
 
     let (localize, waits) =
@@ -72,7 +72,7 @@ pub fn all(peer: &mut Peer, library: &Library) {
     }
     // How long ten members take does not depend on how well they were trained.
     let desk = Desk::new();
-    desk.train("natural", 10, 64, "cpu");
+    desk.train("usual", 10, 64, "cpu");
     let mut audio = noise(1.0);
     audio.frames.iter_mut().for_each(|frame| *frame /= 2.0);
     let names: Vec<_> = (0..FILES).map(|index| format!("{index}.wav")).collect();
@@ -81,7 +81,7 @@ pub fn all(peer: &mut Peer, library: &Library) {
         ["localize", "--script", "mine.loc"].into_iter().chain(names.iter().map(String::as_str)).collect();
     let task = |batch| {
         in_both_precisions(
-            &json!({ "kind": "localize", "architecture": natural.architecture(1), "members": 10, "batch": batch }),
+            &json!({ "kind": "localize", "architecture": usual.architecture(1), "members": 10, "batch": batch }),
         )
     };
     peer.compare(&localize, || desk.locx(&arguments) / FILES as f64, [1, 4].map(task).as_flattened());
@@ -91,7 +91,7 @@ pub fn all(peer: &mut Peer, library: &Library) {
 }
 
 fn waiting_times(desk: &Desk) {
-    let script = variant("natural", 10, 64)
+    let script = variant("usual", 10, 64)
         + &include_str!("../../experiments/precedence.loc").replace("natural", "mine");
     desk.write("ten.loc", &script);
     let check = warm_seconds(|| desk.locx(&["check", "ten.loc"]));

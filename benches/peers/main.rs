@@ -15,13 +15,18 @@ use peer::Peer;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const SCRIPT: &str = "use std.published
-fn box(size) = room(size, walls: plywood, floor: parquet, ceiling: plaster_on_lath, head: [1.6, 1.7, 1.2] m)
+/// What every benchmark starts from. `usual` gives all members one network, as the peer does.
+const PREAMBLE: &str = "use std.published
+let usual = natural with { network: usual_network }
+";
+
+const ROOMS: &str = "fn box(size) = room(size, walls: plywood, floor: parquet,
+  ceiling: plaster_on_lath, head: [1.6, 1.7, 1.2] m)
 let small = box([4, 3.5, 2.5] m)
 let medium = box([8, 5, 5] m)
 let large = box([25, 18, 8] m)";
 
-/// The definitions of [`SCRIPT`] and the standard library.
+/// The definitions of [`PREAMBLE`], [`ROOMS`] and the standard library.
 struct Library<'p>(Interpreter<'p>);
 
 impl Library<'_> {
@@ -35,7 +40,7 @@ impl Library<'_> {
 }
 
 fn main() {
-    let program = Program::load(&Request::text("bench", SCRIPT));
+    let program = Program::load(&Request::text("bench", &format!("{PREAMBLE}{ROOMS}")));
     let library = Library(Interpreter::new(&program, check(&program).expect("the script is sound"), 0));
     let mut peer = Peer::start();
     match std::env::var("LOCX_BENCH_DEVICE") {

@@ -19,11 +19,11 @@ use super::shared_weights::{disagreement, lively, noise};
 const RECORD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/pytorch_network_1.json");
 
 pub fn all(peer: &mut Peer, library: &Library) {
-    let natural = library.listener("natural");
+    let usual = library.listener("usual");
     rooms(peer, library);
     cochleagrams(peer, Cochlea::USUAL);
-    training(peer, &natural);
-    inference(peer, "the bundled network", &natural, &[1, 4, 16]);
+    training(peer, &usual);
+    inference(peer, "the bundled network", &usual, &[1, 4, 16]);
     for number in [1, 6, 10] {
         let listener = library.listener(&format!("network_{number}"));
         inference(peer, &format!("published network {number}"), &listener, &[1, 8]);

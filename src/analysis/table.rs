@@ -141,7 +141,8 @@ impl Grid {
             .join(", ")
     }
 
-    /// At most `count` of some cells, in their order, chosen so that each key's levels come about equally often.
+    /// At most `count` of some cells, in their order, chosen so that each key's levels come about equally
+    /// often.
     pub fn spread(&self, cells: &[usize], count: usize) -> Vec<usize> {
         if cells.len() <= count {
             return cells.into();

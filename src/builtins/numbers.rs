@@ -75,6 +75,14 @@ pub(super) const ALL: &[Builtin] = &[
         behaviour: Behaviour::Plain(|call| plain(call, f64::exp)),
     },
     Builtin {
+        name: "sin",
+        about: "The sine of an angle.",
+        example: "sin(30 deg)",
+        parameters: &[needs("angle", ANGLE)],
+        returns: Returns::Always(PLAIN),
+        behaviour: Behaviour::Plain(|call| plain(call, |degrees| degrees.to_radians().sin())),
+    },
+    Builtin {
         name: "steps",
         about: "The list of values from one end of a range towards the other, a step apart.",
         example: "steps(-90 deg .. 90 deg, 15 deg)",

@@ -89,7 +89,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "movement",
-        about: "1 if the second of two things that were played is heard to the right of the first, and -1 if to \
+        about: "1 if the second of two things that were played is heard to the right of the first, and -1 \
+            if to \
                 the left. It compares the mean azimuths of the maps' frontal horizons.",
         example: "vary listener in [natural]\nplay a = click() |> at(0 deg)\nplay b = click() |> at(10 deg)\n\
                   ask moved = movement(a, b)",
@@ -171,7 +172,8 @@ fn pointed(call: &Call, interview: &Interview, topic: Topic) -> Result<Vec<f64>>
     interview.answer(Question { topic, interval: interval(call, 0), options })
 }
 
-/// The direction that is heard, or that of the first argument. A person is asked only for the `wanted` angles.
+/// The direction that is heard, or that of the first argument. A person is asked only for the `wanted`
+/// angles.
 fn read(call: &Call, wanted: &[Topic]) -> Result<Direction> {
     let own = match (&call.arguments[0], call.interview) {
         (Value::None | Value::Interval(_), None) => return map_of(call, 0)?.peak(among(call)?.as_deref()),

@@ -60,6 +60,32 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "modulate",
+        about: "Sinusoidal amplitude modulation: multiplies a sound by 1 + depth · sin. The carrier \
+            keeps its \
+                level, so full depth adds 1.8 dB.",
+        example: "tone(4 kHz, 300 ms) |> modulate(150 Hz, depth: 50%)",
+        parameters: &[
+            needs("sound", Accepts::OneOf(&[SOUND, BINAURAL])),
+            needs("rate", FREQUENCY).between(0.0, 2000.0),
+            needs("depth", PLAIN).between(0.0, 1.0).or(|| plain(1.0)),
+            needs("phase", ANGLE).or(|| Value::number(0.0, Dimension::Angle)),
+        ],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| {
+            let (input, rate, depth, phase): (_, _, _, f64) = call.take()?;
+            signal(Step::Modulate { input, rate, depth, phase: phase.to_radians() })
+        }),
+    },
+    Builtin {
+        name: "reverse",
+        about: "Plays a sound backwards.",
+        example: "choose(starter) |> reverse",
+        parameters: &[needs("sound", Accepts::OneOf(&[SOUND, BINAURAL]))],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| signal(Step::Reverse(call.arguments[0].get()?))),
+    },
+    Builtin {
         name: "gain",
         about: "Raises or lowers a sound's level.",
         example: "click() |> gain(-6 dB)",

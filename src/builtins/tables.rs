@@ -63,7 +63,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
     Builtin {
         name: "rows",
-        about: "The rows of a CSV file, such as a list of trials, as a list of records. Each has the fields of \
+        about: "The rows of a CSV file, such as a list of trials, as a list of records. Each has the \
+            fields of \
                 `like`, from the columns of those names: numbers with its units, texts, or true and false.",
         example: "vary item in rows(\"people.csv\", like: { gap: 1 ms, heard: 0 deg })\n\
                   play click() |> delay(item.gap) |> at(item.heard)",
@@ -113,7 +114,8 @@ pub(super) const ALL: &[Builtin] = &[
     },
 ];
 
-/// The table on `grid` in the file that a call of `csv` names. `like` is the name of the table that it is like.
+/// The table on `grid` in the file that a call of `csv` names. `like` is the name of the table that it is
+/// like.
 pub fn read_table(call: &Call, grid: Grid, dimension: Dimension, like: Option<&str>) -> Result<Table<Value>> {
     let (path, column) = (call.path()?, call.arguments[2].get::<Option<Arc<str>>>()?);
     let (bytes, _) = call.inputs.bytes(&path)?;

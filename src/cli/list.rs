@@ -27,12 +27,14 @@ pub fn doc(name: Option<&str>) -> Result<Reply, Refusal> {
         let mentions = |entry: &&Entry| entry.about.to_lowercase().contains(&name.to_lowercase());
         let related: Vec<_> =
             manual::entries().iter().filter(mentions).take(12).map(|entry| &*entry.name).collect();
-        let hint = match &related[..] {
-            [] => "`locx list` shows everything".into(),
-            _ => format!("these mention it: `{}`", related.join("`, `")),
-        };
-        let mistake = Diagnostic::from(Error::new(format!("nothing is called `{name}`")).hint(hint));
-        return Err(mistake.suggest(name, manual::entries().iter().map(|entry| &entry.name)).into());
+        let mistake = Diagnostic::from(
+            Error::new(format!("nothing is called `{name}`")).hint("`locx list` shows everything"),
+        );
+        return Err(match &related[..] {
+            [] => mistake.suggest(name, manual::entries().iter().map(|entry| &entry.name)),
+            _ => mistake.hint(format!("these mention it: `{}`", related.join("`, `"))),
+        }
+        .into());
     }
     let pages: Vec<_> = found.iter().map(|entry| entry.markdown()).collect();
     Ok(Reply::done(pages.join("\n\n---\n\n"), json!(found)))

@@ -42,7 +42,8 @@ pub fn export(Export { script, out, sitting }: &Export, setup: &Setup) -> Result
     let needs = if files.len() > 1 { "the whole folder" } else { "only that file" };
     lines.push(format!("Wrote {}. A class needs {needs}.", out.join(INDEX).display()));
     lines.push(format!(
-        "Put the CSV files that they save in a folder, and run `locx run {} --responses FOLDER` with the same settings.",
+        "Put the CSV files that they save in a folder, and run `locx run {} --responses FOLDER` with the \
+         same settings.",
         script.script.display()
     ));
     Ok(Reply::done(lines.join("\n"), json!({ "out": out.to_string_lossy(), "files": files })))

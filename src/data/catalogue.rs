@@ -5,19 +5,20 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// ESC-50's classes (Piczak 2015), in order of their numbers.
-const ESC_CLASSES: &str = "dog rooster pig cow frog cat hen insects sheep crow rain sea_waves crackling_fire crickets \
-    chirping_birds water_drops wind pouring_water toilet_flush thunderstorm crying_baby sneezing \
-    clapping breathing coughing footsteps laughing brushing_teeth snoring drinking_sipping \
-    door_wood_knock mouse_click keyboard_typing door_wood_creaks can_opening washing_machine \
-    vacuum_cleaner clock_alarm clock_tick glass_breaking helicopter chainsaw siren car_horn \
-    engine train church_bells airplane fireworks hand_saw";
+const ESC_CLASSES: &str = "dog rooster pig cow frog cat hen insects sheep crow rain sea_waves crackling_fire \
+    crickets chirping_birds water_drops wind pouring_water toilet_flush thunderstorm crying_baby sneezing \
+    clapping breathing coughing footsteps laughing brushing_teeth snoring drinking_sipping door_wood_knock \
+    mouse_click keyboard_typing door_wood_creaks can_opening washing_machine vacuum_cleaner clock_alarm \
+    clock_tick glass_breaking helicopter chainsaw siren car_horn engine train church_bells airplane \
+    fireworks hand_saw";
 
 /// Those of them that are steady enough to be backgrounds.
 const ESC_TEXTURES: &str = "airplane crackling_fire crickets engine helicopter insects rain sea_waves train \
     vacuum_cleaner washing_machine wind";
 
-const CIPIC_SUBJECTS: &str = "003 008 009 010 011 012 015 017 018 019 020 021 027 028 033 040 044 048 050 051 058 059 060 \
-    061 065 119 124 126 127 131 133 134 135 137 147 148 152 153 154 155 156 158 162 163 165";
+const CIPIC_SUBJECTS: &str = "003 008 009 010 011 012 015 017 018 019 020 021 027 028 033 040 044 048 050 \
+    051 058 059 060 061 065 119 124 126 127 131 133 134 135 137 147 148 152 153 154 155 156 158 162 163 \
+    165";
 
 pub struct DataSet {
     pub name: &'static str,
@@ -56,7 +57,8 @@ pub const CATALOGUE: [DataSet; 4] = [
     },
     DataSet {
         name: "cipic",
-        about: "the ears of 45 subjects (Algazi et al. 2001); free with the University of California's notice",
+        about: "the ears of 45 subjects (Algazi et al. 2001); free with the University of California's \
+            notice",
         address: "https://sofacoustics.org/data/database/cipic/",
         index: None,
     },

@@ -7,7 +7,8 @@ use super::filters::CORNER;
 use crate::key::Key;
 use crate::signal::{Audio, Frame, amplitude, energy};
 
-/// Adds a noise to each ear, `level` dB above the sound, whose spectrum is `bins`. Equal sounds get equal noises.
+/// Adds a noise to each ear, `level` dB above the sound, whose spectrum is `bins`. Equal sounds get equal
+/// noises.
 pub(super) fn add(bins: &mut [Frame], audio: &Audio, (low, high): (f64, f64), level: f64) {
     let (length, total) = (bins.len(), energy(bins));
     let step = f64::from(audio.rate) / length as f64;

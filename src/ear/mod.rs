@@ -39,7 +39,8 @@ pub struct Cochlea {
     pub phase_locking: f64,
     #[serde(default)]
     pub filters: Filters,
-    /// How many first-order low-passes, each with its corner at `phase_locking`, take the place of a sharp limit.
+    /// How many first-order low-passes, each with its corner at `phase_locking`, take the place of a sharp
+    /// limit.
     #[serde(default)]
     pub roll_off: Option<usize>,
     /// The power of each channel's own noise, in dB relative to the mean power of the channels.

@@ -3,6 +3,7 @@
 //! A step is asked for a window of time, and asks its inputs only for what that window needs.
 //! So 150 ms of a long recording in a room costs no more than 150 ms and the room's tail.
 
+use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -130,6 +131,16 @@ impl Renderer {
             }
             Step::Phase { input, angle, band } => {
                 add(out, fft::shifted(&self.whole(input)?, *angle, *band).into_iter().skip(skip))
+            }
+            Step::Modulate { input, rate, depth, phase } => {
+                let turn = |sample: i64| phase + TAU * rate * (signal::seconds(sample) - input.span().start);
+                let frames = self.render(input, window.clone())?.into_iter().zip(window);
+                add(out, frames.map(|(frame, sample)| frame * (1.0 + depth * turn(sample).sin()) as f32));
+            }
+            Step::Reverse(input) => {
+                let end = input.extent().end - skip as i64;
+                let frames = self.render(input, end - out.len() as i64..end)?;
+                add(out, frames.into_iter().rev());
             }
             Step::Ramp { input, rise, fall } => {
                 let ramp = |depth: i64, time: f64| synth::ramp(depth as f64 + 0.5, time * f64::from(RATE));

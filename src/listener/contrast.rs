@@ -10,7 +10,8 @@ fn dot(first: &[f64], second: &[f64]) -> f64 {
     first.iter().zip(second).map(|(first, second)| first * second).sum()
 }
 
-/// Each view must pick out, from the whole batch, those of its own scene within `near` degrees of its heading.
+/// Each view must pick out, from the whole batch, those of its own scene within `near` degrees of its
+/// heading.
 /// This is the sum of their losses, whose slopes are written to `slopes`.
 pub(super) fn loss(outputs: &[f64], truths: &[Truth], near: f64, slopes: &mut [f64]) -> f64 {
     let size = outputs.len() / truths.len();

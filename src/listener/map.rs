@@ -76,7 +76,8 @@ impl Chart {
         ensure!(
             sources.is_empty()
                 || sources.iter().any(|source| (low - WIDEST_GAP..=high + WIDEST_GAP).contains(source)),
-            "this listener can only answer with elevations from {low} to {high} deg, and the source is at {} deg",
+            "this listener can only answer with elevations from {low} to {high} deg, and the source is at \
+             {} deg",
             sources[0],
             hint = "keep the source in that range, or ask for `azimuth()` alone"
         );

@@ -88,8 +88,8 @@ pub(super) fn density(outputs: &[f64], directions: &[Direction]) -> Vec<f64> {
     directions.iter().map(angles).map(at).collect()
 }
 
-/// The negative log-likelihood, averaged over the sources. Its slopes are added to `slopes`. Each component is
-/// widened by `blur` radians, or it would gain by collapsing on to the grid that the sources stand on.
+/// The negative log-likelihood, averaged over the sources. Its slopes are added to `slopes`. Each component
+/// is widened by `blur` radians, or it would gain by collapsing on to the grid that the sources stand on.
 pub(super) fn loss(outputs: &[f64], sources: &[Direction], blur: f64, slopes: &mut [f64]) -> f64 {
     let (components, mut loss, count) = (components(outputs, blur), 0.0, sources.len() as f64);
     for place in sources.iter().map(angles) {

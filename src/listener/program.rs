@@ -1,4 +1,5 @@
-//! Another program as a listener, through its standard input and output. docs/your-models.md has the protocol.
+//! Another program as a listener, through its standard input and output. docs/your-models.md has the
+//! protocol.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};

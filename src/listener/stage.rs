@@ -84,7 +84,8 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// If the ears are kept apart, 1 for each weight that stays within an ear and 0 for each that would cross.
+    /// If the ears are kept apart, 1 for each weight that stays within an ear and 0 for each that would
+    /// cross.
     pub(super) fn mask(&self) -> Option<Vec<f32>> {
         let (depth, [rows, columns]) = (self.apart?, self.shape);
         let within = |index: usize| (index / columns % depth < depth / 2) == (index % columns < columns / 2);

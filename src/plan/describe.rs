@@ -43,6 +43,8 @@ impl Step {
             Self::Filter(..) => "filter",
             Self::Ramp { .. } => "ramp",
             Self::Phase { .. } => "phase",
+            Self::Modulate { .. } => "modulate",
+            Self::Reverse(_) => "reverse",
             Self::Level { .. } => "level",
             Self::Mix { .. } => "mix",
             Self::Excerpt { .. } => "excerpt",
@@ -112,7 +114,10 @@ impl fmt::Display for Step {
                 Room::FreeField => format!("{}, in a free field", place(placement.place())),
                 room => format!("{}, in {room}", place(placement.place())),
             },
-            Self::Sum(_) | Self::Pooled(_) => return f.write_str(self.name()),
+            Self::Modulate { rate, depth, .. } => {
+                format!("at {:.4} by {:.1}%", Frequency.of(*rate), 100.0 * depth)
+            }
+            Self::Sum(_) | Self::Reverse(_) | Self::Pooled(_) => return f.write_str(self.name()),
         };
         write!(f, "{} {details}", self.name())
     }

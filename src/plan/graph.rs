@@ -70,6 +70,15 @@ pub enum Step {
         angle: f64,
         band: (f64, f64),
     },
+    /// Multiplies by `1 + depth · sin`, at this rate in Hz and from this phase in radians at the onset.
+    Modulate {
+        input: Signal,
+        rate: f64,
+        depth: f64,
+        phase: f64,
+    },
+    /// Backwards, over the same span.
+    Reverse(Signal),
     /// Scales to this RMS over the span.
     Level {
         input: Signal,
@@ -118,6 +127,8 @@ macro_rules! inputs {
             | Step::Ear { input, .. }
             | Step::Ramp { input, .. }
             | Step::Phase { input, .. }
+            | Step::Modulate { input, .. }
+            | Step::Reverse(input)
             | Step::Level { input, .. }
             | Step::Excerpt { input, .. }
             | Step::Texture { input, .. }
@@ -161,6 +172,10 @@ impl Step {
                 )
             }
             Self::Filter(_, filter) => (span, extent.start..extent.end.saturating_add(filter.ringing())),
+            Self::Reverse(_) => {
+                let mirror = samples(span.start) + samples(span.end);
+                (span, mirror - extent.end..mirror - extent.start)
+            }
             Self::Ramp { .. } => (span.clone(), samples(span.start)..samples(span.end)),
             Self::Spatialise(_, placement) => (
                 span.start + placement.travel()..span.end + placement.travel(),

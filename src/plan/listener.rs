@@ -158,7 +158,8 @@ impl Listener {
         Digest::of(&(self.architecture(member), &self.recipe))
     }
 
-    /// The fields in which stored weights differ from this listener, with both values where they can be shown.
+    /// The fields in which stored weights differ from this listener, with both values where they can be
+    /// shown.
     pub fn differences(&self, Label { shape, recipe, member, .. }: &Label) -> Vec<String> {
         let own = self.architecture((*member).max(1));
         let parts = [
@@ -200,9 +201,12 @@ impl Listener {
     pub fn chart(&self) -> Result<Chart> {
         let (Architecture { head, output, .. }, name) = (&*self.architectures[0], &self.name);
         output.meaning().map(|meaning| Chart::new(head, meaning)).ok_or_else(|| {
-Error::new(format!("`{name}` gives an embedding, and no directions"))
-.hint(format!("read it out with another listener, which has `training.start: {name}` and a head of `classes`"))
-})
+            let hint = format!(
+                "read it out with another listener, which has `training.start: {name}` and a head of \
+                 `classes`"
+            );
+            Error::new(format!("`{name}` gives an embedding, and no directions")).hint(hint)
+        })
     }
 
     /// Refuses a direction that the head could not learn to answer with.

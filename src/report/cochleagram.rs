@@ -46,7 +46,15 @@ pub fn svg(cochleagram: &Cochleagram, cochlea: &Cochlea, title: &str, columns: u
     let times = super::time_ticks(milliseconds);
     super::fill(
         include_str!("cochleagram.svg"),
-        json!({ "title": title, "width": columns, "height": columns / 4, "top": if title.is_empty() { 0 } else { 32 }, "ears": ears, "frequencies": frequencies, "times": times }),
+        json!({
+            "title": title,
+            "width": columns,
+            "height": columns / 4,
+            "top": if title.is_empty() { 0 } else { 32 },
+            "ears": ears,
+            "frequencies": frequencies,
+            "times": times,
+        }),
     )
 }
 

@@ -26,11 +26,12 @@ pub(super) fn exhibit(Exhibit { title, audio, ear, placements, heard }: &Exhibit
             .map(|value| format!("{:.3}", dimension.of((value / step).round() * step)))
     };
     let sources: Vec<_> = placements.iter().map(|own| own.place().direction).collect();
+    let itd = || measured(Measurement::Itd { band: TIME_BAND, reach: 1e-3 }, Dimension::Time, 1e-6);
     json!({
         "title": title,
         "wav": base64(file::playable(audio, LOUDEST / peak)),
         "peak": format!("{:.0} dB SPL", crate::signal::spl(audio.peak().into())),
-        "itd": has_band(audio, TIME_BAND).then(|| measured(Measurement::Itd { band: TIME_BAND, reach: 1e-3 }, Dimension::Time, 1e-6)),
+        "itd": has_band(audio, TIME_BAND).then(itd),
         "ild": measured(Measurement::Ild { band: LEVEL_BAND }, Dimension::Gain, 0.1),
         "waves": [outline(audio, |frame| frame.re), outline(audio, |frame| frame.im)],
         "times": super::time_ticks(1e3 * audio.seconds()),

@@ -28,7 +28,11 @@ pub(super) fn methods(outcome: &Outcome) -> String {
             .push(format!("On each trial the answer was {}.", listed(outcome.readouts.iter().map(readout))));
     }
     if outcome.subjects.iter().any(|subject| subject.members() > 1) {
-        sentences.push("Results were computed for each member and then averaged, with standard errors from a bootstrap over members.".into());
+        sentences.push(
+            "Results were computed for each member and then averaged, with standard errors from \
+            a bootstrap over members."
+                .into(),
+        );
     }
     sentences.join(" ")
 }
@@ -42,7 +46,8 @@ fn listener(subject: &Subject, Outcome { sitters, .. }: &Outcome) -> String {
             let who =
                 if sitters.len() == 1 { "one person".into() } else { format!("{} people", sitters.len()) };
             format!(
-                "{who}, who listened over their own headphones at a level that they chose (in order of member: {})",
+                "{who}, who listened over their own headphones at a level that they chose (in order of \
+                 member: {})",
                 each.collect::<Vec<_>>().join("; ")
             )
         }
@@ -82,7 +87,8 @@ fn design(Outcome { factors, repeats, trials, stimuli, staircase, .. }: &Outcome
     };
     let each = counted(*repeats, if staircase.is_some() { "track" } else { "trial" });
     format!(
-        "{varied}, with {each} in each condition that was not skipped: {} and {stimuli} distinct stimuli in all.",
+        "{varied}, with {each} in each condition that was not skipped: {} and {stimuli} distinct stimuli \
+         in all.",
         counted(*trials, "trial")
     )
 }
@@ -96,7 +102,8 @@ fn staircase(
         Stride::Factor(factor) => format!("a factor of {factor}"),
     };
     format!(
-        "A {down}-down, {up}-up staircase started at {} and moved by {stride} between {} and {}, for {reversals} reversals or at most {max_trials} trials.",
+        "A {down}-down, {up}-up staircase started at {} and moved by {stride} between {} and {}, for \
+         {reversals} reversals or at most {max_trials} trials.",
         unit.of(*start),
         unit.of(bounds.0),
         unit.of(bounds.1)
@@ -122,6 +129,8 @@ fn stimuli(inventory: &Inventory) -> Vec<String> {
         step("texture", "synthesised as textures"),
         step("filter", "Butterworth-filtered"),
         step("phase", "shifted in phase"),
+        step("modulate", "modulated in amplitude"),
+        step("reverse", "reversed in time"),
         span("ramp", "duration").map(|time| format!("gated with squared-cosine ramps of {time}")),
         span("level", "level").map(|level| format!("set to {level}")),
         span("mix", "ratio").map(|ratio| format!("mixed at a signal-to-noise ratio of {ratio}")),

@@ -103,7 +103,12 @@ impl Page {
             "sitting": sitting.to_string().replace('<', "\\u003c"),
             "sounds": sounds,
             "style": include_str!("../../web/sit.css"),
-            "code": [include_str!("../../web/player.js"), include_str!("../../web/answers.js"), include_str!("../../web/course.js"), include_str!("../../web/sit.js")],
+            "code": [
+                include_str!("../../web/player.js"),
+                include_str!("../../web/answers.js"),
+                include_str!("../../web/course.js"),
+                include_str!("../../web/sit.js"),
+            ],
         });
         super::fill(include_str!("../../web/sit.html"), context)
     }

@@ -107,7 +107,8 @@ pub fn convolve(sound: &[Frame], response: &[Frame], skip: usize, out: &mut [Fra
     out.iter_mut().zip(&bins[skip.min(end)..end]).for_each(|(out, frame)| *out += frame);
 }
 
-/// A sound with the phase of all that lies within a band advanced by `angle` radians. Its end wraps round to its start.
+/// A sound with the phase of all that lies within a band advanced by `angle` radians. Its end wraps round to
+/// its start.
 pub fn shifted(frames: &[Frame], angle: f64, (low, high): (f64, f64)) -> Vec<Frame> {
     let length = quick_length(frames.len());
     let mut bins = spectrum(frames, length);

@@ -45,7 +45,8 @@ impl Study<'_> {
         }
     }
 
-    /// The chosen listener if it is a network, or else each network that the script defines or its experiments use.
+    /// The chosen listener if it is a network, or else each network that the script defines or its
+    /// experiments use.
     pub fn listeners(&self) -> Result<Vec<Cast>, Diagnostic> {
         if let Some(name) = &self.options.listener {
             return Ok(self.interpreter.subject(&self.listener(name)?)?.1.into_iter().collect());

@@ -35,7 +35,8 @@ pub enum Task {
     },
 }
 
-/// Every so-manyth batch of an experiment or, if its members are played different things, every so-manyth member.
+/// Every so-manyth batch of an experiment or, if its members are played different things, every so-manyth
+/// member.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Shard {
     first: usize,

@@ -97,7 +97,8 @@ impl Subbands {
         self.filters.par_iter().with_max_len(1).map(subband).collect()
     }
 
-    /// The spectrum of the loop whose subbands keep their fine structure, and have these envelopes and powers.
+    /// The spectrum of the loop whose subbands keep their fine structure, and have these envelopes and
+    /// powers.
     pub fn join(&self, subbands: Vec<Subband>, envelopes: &[Vec<Frame>], powers: &[f32]) -> Vec<Frame> {
         let reshaped = |(index, Subband { envelope, mut analytic, compressed, .. }): (usize, Subband)| {
             let mut change: Vec<_> =

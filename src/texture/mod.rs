@@ -35,7 +35,8 @@ const MOST_ROUNDS: usize = 90;
 /// Evaluations of the envelopes in each round.
 const STEPS: usize = 16;
 
-/// Putting subbands together undoes part of each change. This share of what is left wrong is added to the aim.
+/// Putting subbands together undoes part of each change. This share of what is left wrong is added to the
+/// aim.
 const CORRECTION: f32 = 0.1;
 
 /// The analysis of loops of one length.
@@ -69,7 +70,8 @@ impl Listening {
 
     /// Envelopes that lie near the subbands' own, and nearer to the statistics.
     fn improved(&self, subbands: &[Subband], aim: &Statistics) -> Vec<Vec<Frame>> {
-        // The descent is quick if all bins are about as sensitive, so each is scaled by the size of its octave.
+        // The descent is quick if all bins are about as sensitive, so each is scaled by the size of its
+        // octave.
         let bins = subbands[0].envelope.len();
         let scales: Vec<_> = subbands.iter().flat_map(|subband| octave_sizes(&subband.envelope)).collect();
         let scaled = |all: &[Frame]| -> Vec<Frame> {

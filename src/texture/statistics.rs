@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::envelopes::{SUBBANDS, modulation_bins};
 use crate::signal::{Frame, SILENT, fft};
 
-/// The classes: a subband's power; its envelope's mean, spread, skewness and kurtosis; C; modulation power; C1; C2.
+/// The classes: a subband's power; its envelope's mean, spread, skewness and kurtosis; C; modulation power;
+/// C1; C2.
 const CLASSES: usize = 9;
 const POWER: usize = 0;
 const MEAN: usize = 1;
@@ -22,7 +23,8 @@ const C2: usize = 8;
 /// An envelope is heard whole, and through seven octave bands.
 const VIEWS: usize = 8;
 
-/// A subband below this share of the strongest's power is left out of a match, and has less weight in the loss.
+/// A subband below this share of the strongest's power is left out of a match, and has less weight in the
+/// loss.
 const WEAK: (f32, f64) = (1e-3, 0.1);
 
 /// For each subband, its values in each class.
@@ -133,8 +135,8 @@ impl Modulation {
         Analysis { statistics: Statistics(envelopes.par_iter().enumerate().map(of).collect()), views }
     }
 
-    /// A first guess at a subband's envelope: that of a noise, with as much of a `swell` that all subbands share
-    /// as gives it about the target's modulation.
+    /// A first guess at a subband's envelope: that of a noise, with as much of a `swell` that all subbands
+    /// share as gives it about the target's modulation.
     pub fn swelling(
         &self,
         envelope: &[Frame],

@@ -64,7 +64,8 @@ fn maps_agree_with_the_cpu() {
     }
 }
 
-/// Takes so many steps on the card (0) or the CPU (1), from a checkpoint. It gives their losses and the next checkpoint.
+/// Takes so many steps on the card (0) or the CPU (1), from a checkpoint. It gives their losses and the next
+/// checkpoint.
 type Leg<'a> = &'a dyn Fn(usize, usize, Option<&[u8]>) -> (Vec<f32>, Vec<u8>);
 
 /// Holds the card's six losses to the CPU's, as `course` gathers them.

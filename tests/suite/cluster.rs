@@ -28,7 +28,8 @@ fn members_and_shards_give_the_local_result_though_a_task_fails() {
     let run = ["run", file, "--train", "--set", "examples=3200", "--out", "out"];
     here.write(file, [SCRIPT, MORE].concat()).locx(&run).exits(0);
     // The first attempt's tasks are given a setting that stops them.
-    let sbatch = "#!/bin/sh\nPATH=${PATH#*:}\nmkdir \"$LOCX_DATA\" 2>/dev/null && set -- --export=ALL,LOCX_CACHE_MB=wrong \"$@\"\nexec sbatch \"$@\"\n";
+    let sbatch = "#!/bin/sh\nPATH=${PATH#*:}\nmkdir \"$LOCX_DATA\" 2>/dev/null && set -- \
+        --export=ALL,LOCX_CACHE_MB=wrong \"$@\"\nexec sbatch \"$@\"\n";
     there.write(file, [SCRIPT, MORE].concat()).write("bin/sbatch", sbatch);
     let finished =
         there.limited("chmod +x bin/sbatch; PATH=$PWD/bin:$PATH", &[&run[..], &SLURM].concat()).exits(0);

@@ -180,7 +180,11 @@ fn snapshots_are_accepted_only_with_true_claims_and_show_what_changed() {
 #[test]
 fn rendered_files_keep_their_levels_and_never_clip() {
     let shop = Workshop::new();
-    shop.write("tones.loc", "param top = 80 dB SPL\nexperiment tones {\nvary level in [50 dB SPL, top]\nplay tone(1 kHz, 100 ms, level) |> headphones\n}");
+    shop.write(
+        "tones.loc",
+        "param top = 80 dB SPL\nexperiment tones {\nvary level in [50 dB SPL, top]\n\
+        play tone(1 kHz, 100 ms, level) |> headphones\n}",
+    );
     let files = shop.locx(&["render", "tones.loc", "--out", "out", "--json"]).exits(0).json();
     for (file, level) in files.as_array().unwrap().iter().zip([50, 80]) {
         assert_eq!(

@@ -45,7 +45,8 @@ fn tar_gz(names: &[&str]) -> Vec<u8> {
     archive.into_inner().unwrap().finish().unwrap()
 }
 
-/// Serves one file at every path, and sends at most so many bytes on each connection in turn. It tells where each began.
+/// Serves one file at every path, and sends at most so many bytes on each connection in turn. It tells where
+/// each began.
 fn server(file: Vec<u8>, allowances: Vec<usize>, has_ranges: bool) -> (String, Receiver<usize>) {
     let (listener, (tell, starts)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let address = format!("http://{}/", listener.local_addr().unwrap());

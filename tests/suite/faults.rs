@@ -16,7 +16,8 @@ const RUN: [&str; 5] = ["run", "e.loc", "--train", "--out", "out"];
 /// It trains two members, and its answers show every digit of their maps.
 fn workshop() -> Workshop {
     let (shop, listener) = (Workshop::new(), SCRIPT.split("experiment").next().unwrap());
-    let experiment = "experiment e {\nvary listener in [small]\nrepeat 400\nplay noise(20 ms) |> at(30 deg)\nask p = strength(at: 60 deg)\ntable t = mean(p)\n}";
+    let experiment = "experiment e {\nvary listener in [small]\nrepeat 400\n\
+        play noise(20 ms) |> at(30 deg)\nask p = strength(at: 60 deg)\ntable t = mean(p)\n}";
     shop.write("e.loc", format!("{listener}{experiment}"));
     shop
 }

@@ -1,6 +1,7 @@
 //! Mutates the bundled scripts, and gives them to the parser, the formatter and the checker.
 //!
-//! `LOCX_FUZZ_SECONDS=1800 cargo test --test suite fuzz -- --nocapture` goes on for that long, from `LOCX_FUZZ_SEED`.
+//! `LOCX_FUZZ_SECONDS=1800 cargo test --test suite fuzz -- --nocapture` goes on for that long, from
+//! `LOCX_FUZZ_SEED`.
 
 use std::time::{Duration, Instant};
 

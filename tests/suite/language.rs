@@ -127,7 +127,11 @@ fn modules_are_found_beside_the_script_and_params_are_set() {
     let shop = Workshop::new();
     shop.write("lab/parts/units.loc", "let step = 2 ms")
         .write("lab/helpers.loc", "use parts.units\nfn steps_of(n) = n * step");
-    shop.write("lab/main.loc", "use helpers\nparam n = 1\nparam name = \"x\"\nexperiment e {\n  vary label in [name]\n  table t = mean(steps_of(n) * repeat) by label\n}");
+    shop.write(
+        "lab/main.loc",
+        "use helpers\nparam n = 1\nparam name = \"x\"\n\
+        experiment e {\n  vary label in [name]\n  table t = mean(steps_of(n) * repeat) by label\n}",
+    );
     let row = |arguments: &[&str]| {
         shop.locx(&[&["run", "lab/main.loc", "--json"], arguments].concat()).exits(0).json()["tables"][0]["rows"][0].clone()
     };

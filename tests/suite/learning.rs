@@ -19,7 +19,8 @@ fn matrix(shop: &Workshop, file: &str, name: &str) -> Vec<u8> {
 #[test]
 fn fine_tuning_trains_its_start_first_and_changes_only_what_it_may() {
     let shop = workshop(
-        "let tuned = small with { head: sigmoids([-60, 0, 60] deg), training: { start: small, learn: \"dense\" } }",
+        "let tuned = small with { head: sigmoids([-60, 0, 60] deg), training: { start: small, learn: \
+         \"dense\" } }",
     );
     shop.locx(&["train", "small.loc", "--listener", "tuned", "--member", "2"]).exits(0);
     assert_eq!(weights(&shop).len(), 2);

@@ -70,8 +70,10 @@ fn pytorchs_weights_give_pytorchs_answers() {
 #[ignore = "it needs PyTorch"]
 fn our_weights_give_our_answers_in_pytorch() {
     let (shop, python) = (crate::training::workshop(), std::env::var("LOCX_PYTHON").unwrap());
-    let ask = "experiment e {\nvary listener in [it]\nvary source in ring(90 deg)\nplay noise(100 ms) |> at(source)\nask p = strength(at: 60 deg)\ntable t = mean(p) by source\n}";
-    let varied = "small with { network: [conv([2, 8], 8, [1, 4], apart: true, padded: true, relu_first: true), conv([3, 2], 8), strongest(), dense(8)], head: sigmoids([-60, 0, 60] deg) }";
+    let ask = "experiment e {\nvary listener in [it]\nvary source in ring(90 deg)\n\
+        play noise(100 ms) |> at(source)\nask p = strength(at: 60 deg)\ntable t = mean(p) by source\n}";
+    let varied = "small with { network: [conv([2, 8], 8, [1, 4], apart: true, padded: true, relu_first: \
+        true), conv([3, 2], 8), strongest(), dense(8)], head: sigmoids([-60, 0, 60] deg) }";
     for listener in ["natural", varied] {
         let script = crate::training::SCRIPT.split("experiment").next().unwrap();
         shop.write("e.loc", format!("{script}let it = {listener} with {{ members: 1 }}\n{ask}"));
@@ -94,7 +96,8 @@ fn our_weights_give_our_answers_in_pytorch() {
 fn trained_weights_can_be_handed_on_as_a_file() {
     let shop = crate::training::workshop();
     shop.locx(&["train", "small.loc", "--out", "w"]).exits(0);
-    let theirs = "listener given { ear: small.ear, network: small.network, head: small.head, weights: [\"w/small-1.safetensors\", \"w/small-2.safetensors\"] }";
+    let theirs = "listener given { ear: small.ear, network: small.network, head: small.head, weights: \
+        [\"w/small-1.safetensors\", \"w/small-2.safetensors\"] }";
     shop.write("e.loc", format!("{}\n{theirs}", crate::training::SCRIPT));
     let [own, given] = ["small", "given"].map(|name| {
         shop.locx(&["run", "e.loc", "--listener", name, "--out", name]);

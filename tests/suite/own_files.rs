@@ -142,11 +142,14 @@ fn a_list_of_trials_is_read_as_a_spreadsheet_saved_it() {
             .collect();
     for list in [
         "side,pitch_hz,word,catch\n-30.5,500,\"a, b\",false\n0,1,x,true\n60,1500,c,false\n".as_bytes(),
-        "\u{FEFF}My trials;;\r\n\r\nWord;Side (°);Pitch (kHz);Catch\r\na, b;−30,5;0,5;No\r\nx;0;1;YES\r\n;;;\r\nc;60;1,5;FALSE\r\n".as_bytes(),
+        "\u{FEFF}My trials;;\r\n\r\nWord;Side (°);Pitch (kHz);Catch\r\na, b;−30,5;0,5;No\r\nx;0;1;YES\r\n\
+         ;;;\r\nc;60;1,5;FALSE\r\n"
+            .as_bytes(),
         &unicode,
     ] {
         let rows = run(list).exits(0).json()["tables"][0]["rows"].clone();
         assert_eq!([&rows[0]["sums"], &rows[1]["sums"], &rows[1]["item"]], [469.75, 1560.0, 3.0]);
     }
+    run(b"side;pitch_hz;word;catch\n1,5;1.500;a;no\n").refused("`1.500` is not a plain number");
     run(b"side,pitch,word,catch\n1,500,a,no\n").refused("must be a frequency, with its unit");
 }

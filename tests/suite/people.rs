@@ -41,8 +41,10 @@ fn a_file_as_a_spreadsheet_saves_it_reads_like_a_clean_one() {
     let clean = table("gap_ms,band,error_deg\n1,low,4.5\n1,high,6\n2.5,low,7\n2.5,high,-8\n");
     assert_eq!(clean["rows"][3]["people_deg"], -8.0);
     for file in [
-        "\u{feff}Our class;;\r\n;;\r\nGap (ms);BAND;Error (deg)\r\n1;Low;4,5\r\n1;HIGH;6\r\n;;\r\n2,5;low;7\r\n2,5;high;−8",
-        "error\tname\tband\tgap_us\n-8\ta\thigh\t2500\n7\ta\tlow\t2500\n6\tb\thigh\t1000\n4.5\tb\tlow\t1000\n\n",
+        "\u{feff}Our class;;\r\n;;\r\nGap (ms);BAND;Error (deg)\r\n1;Low;4,5\r\n1;HIGH;6\r\n;;\r\n\
+         2,5;low;7\r\n2,5;high;−8",
+        "error\tname\tband\tgap_us\n-8\ta\thigh\t2500\n7\ta\tlow\t2500\n6\tb\thigh\t1000\n\
+         4.5\tb\tlow\t1000\n\n",
         "gap, band, mean\r1 ms, low, 4.5\r1 ms, high, 6\r2.5 ms, low, 7\r2.5 ms, high, -8\r",
     ] {
         assert_eq!(table(file), clean, "{file}");

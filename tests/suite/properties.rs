@@ -64,7 +64,8 @@ proptest! {
 
     #[test]
     fn any_expression_gives_a_result_or_a_message(text in expression(), statement in prop::sample::select(vec!["let y =", "table y =", "expect \"y\":", "play", "vary y in"])) {
-        let script = format!("use std.worlds\nexperiment e {{\nvary gap in [1, 2] ms\nlet x = uniform(0, 1)\n{statement} {text}\n}}");
+        let script = format!("use std.worlds\nexperiment e {{\nvary gap in [1, 2] ms\n\
+            let x = uniform(0, 1)\n{statement} {text}\n}}");
         if let Err(message) = try_study(&script, |study| study.run(false)) {
             prop_assert!(message.contains("test.loc:"), "{}", message);
         }

@@ -18,7 +18,8 @@ fn distinct(rows: &BTreeSet<String>) -> usize {
 fn levels_repeats_listeners_and_other_lines_change_no_trial() {
     let before = drawn("vary gap in [1, 5] ms\nrepeat 2\nlet x = uniform(0, 1)");
     let after = drawn(
-        "let other = uniform(0, 1)\nvary listener in [anechoic, natural]\nvary gap in [5000, 3000, 1000] us\nrepeat 3\n\nlet x = uniform(0, 1)",
+        "let other = uniform(0, 1)\nvary listener in [anechoic, natural]\n\
+         vary gap in [5000, 3000, 1000] us\nrepeat 3\n\nlet x = uniform(0, 1)",
     );
     assert_eq!((distinct(&before), distinct(&after)), (4, 9));
     assert!(before.is_subset(&after));
@@ -54,7 +55,8 @@ fn a_named_noise_is_one_token_and_two_calls_are_two() {
 
 #[test]
 fn variants_of_a_world_share_their_draws() {
-    let x = "repeat 30\nlet quiet = everyday with { noise: none, room: free_field }\nlet x = angle(direction(everyday.source), direction(quiet.source))";
+    let x = "repeat 30\nlet quiet = everyday with { noise: none, room: free_field }\n\
+        let x = angle(direction(everyday.source), direction(quiet.source))";
     assert!(drawn(x).iter().all(|row| row.ends_with("= 0 deg")));
     assert!(distinct(&drawn("repeat 30\nlet x = azimuth(everyday.source)")) > 15);
 }

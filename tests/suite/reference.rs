@@ -21,7 +21,8 @@ fn aligned(ours: &[Frame], theirs: &[Frame]) -> [Vec<Frame>; 2] {
 #[test]
 fn a_uniform_room_has_the_reference_waveform() {
     let Some(path) = shared("reference/brir_uniform.wav") else { return };
-    let room = "room([6.1, 4.3, 2.9] m, material(0.6), head: [2.3, 1.9, 1.3] m, heading: -170 deg, tail: 220 ms, jitter: false)";
+    let room = "room([6.1, 4.3, 2.9] m, material(0.6), head: [2.3, 1.9, 1.3] m, heading: -170 deg, tail: \
+        220 ms, jitter: false)";
     let ours = sound(&format!("{CLICK} |> at(-100 deg, 20 deg) |> render({room})"));
     let [ours, theirs] = aligned(&ours, &read_audio(&path).frames)
         .map(|frames| ears(&shaped(&frames, |hertz| f64::from(hertz < 16e3))));
@@ -35,7 +36,8 @@ fn a_uniform_room_has_the_reference_waveform() {
 #[test]
 fn an_office_has_the_reference_decay_curves() {
     let Some(path) = shared("reference/brir_office.wav") else { return };
-    let room = "room([7.2, 5.9, 3.1] m, brick, carpet_on_foam, plaster_on_lath, head: [3.1, 2.4, 1.2] m, tail: 220 ms, jitter: false)";
+    let room = "room([7.2, 5.9, 3.1] m, brick, carpet_on_foam, plaster_on_lath, head: [3.1, 2.4, 1.2] m, \
+        tail: 220 ms, jitter: false)";
     let both =
         aligned(&sound(&format!("{CLICK} |> at(35 deg) |> render({room})")), &read_audio(&path).frames);
     for centre in [1e3, 2e3, 4e3, 8e3] {

@@ -94,7 +94,11 @@ fn claims_are_about_the_people_and_too_few_trials_are_reported() {
 #[test]
 fn a_budget_drops_repeats_and_then_spreads_over_the_conditions() {
     let shop = Workshop::new();
-    shop.write("e.loc", "experiment e {\nvary a in 1 .. 6\nvary b in 1 .. 4\nrepeat 9\nplay click() |> at(a * b * 1 deg)\nask x = azimuth()\n}");
+    shop.write(
+        "e.loc",
+        "experiment e {\nvary a in 1 .. 6\nvary b in 1 .. 4\nrepeat 9\n\
+        play click() |> at(a * b * 1 deg)\nask x = azimuth()\n}",
+    );
     let conditions = |trials: &str| -> Vec<String> {
         let tracks = sitting(&shop, &["--trials", trials])["booklet"]["parts"][0]["tracks"].clone();
         tracks

@@ -114,7 +114,8 @@ fn ramps_are_squared_cosines_from_onset_to_offset() {
 #[test]
 fn a_mix_has_its_ratio_at_the_ears() {
     let frames = sound(
-        "mix(tone(500 Hz, 1 s) |> at(60 deg), tone(3 kHz, 1 s, level: 20 dB SPL) |> at(0 deg), 7 dB) |> render",
+        "mix(tone(500 Hz, 1 s) |> at(60 deg), tone(3 kHz, 1 s, level: 20 dB SPL) |> at(0 deg), 7 dB) |> \
+         render",
     );
     let power = |hertz| ears(&frames).iter().map(|ear| transfer(ear, hertz).norm_sqr()).sum::<f64>();
     assert!((decibels(power(500.0) / power(3e3)) - 7.0).abs() < 0.02);
@@ -122,7 +123,8 @@ fn a_mix_has_its_ratio_at_the_ears() {
 
 #[test]
 fn any_window_is_that_part_of_the_whole() {
-    let scene = "mix(choose(starter) |> bandpass(200 Hz .. 3 kHz) |> delay(3.3 ms) |> at(20 deg), noise(300 ms) |> ramp(9 ms) |> at(-70 deg) |> delay(40 ms), 3 dB)";
+    let scene = "mix(choose(starter) |> bandpass(200 Hz .. 3 kHz) |> delay(3.3 ms) |> at(20 deg), \
+        noise(300 ms) |> ramp(9 ms) |> at(-70 deg) |> delay(40 ms), 3 dB)";
     for expression in [
         format!("{scene} |> render(office) |> itd(90 us)"),
         "noise(2 s) |> highpass(80 Hz) |> at(9 deg) |> render(office)".into(),

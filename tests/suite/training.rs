@@ -129,7 +129,8 @@ fn a_killed_training_resumes_to_the_same_weights() {
 #[test]
 fn a_variant_of_a_bundled_listener_trains_on_the_starter_corpus() {
     let shop = Workshop::new();
-    let script = "use std.listeners\nlet mine = natural with { members: 1, training: { examples: 128, backgrounds: 4 } }";
+    let script = "use std.listeners\nlet mine = natural with { members: 1, training: { examples: 128, \
+        backgrounds: 4 } }";
     shop.write("mine.loc", script).locx(&["train", "mine.loc"]).refused("training.world.recordings: starter");
     shop.write("mine.loc", format!("{script} with {{ training.world.recordings: starter }}"))
         .locx(&["train", "mine.loc", "--out", "kept"])

@@ -21,9 +21,11 @@ fn a_new_script_runs_as_it_is_and_replaces_nothing() {
 
 #[test]
 fn the_formatter_settles_the_layout_and_keeps_comments() {
-    let untidy = "\n\n#  one  \nexperiment e{\n\n\tvary gap in[1,−2 , - 3]ms   # two\n\n\n      let x=click( )|>delay(1 ms- gap)\n\
+    let untidy = "\n\n#  one  \nexperiment e{\n\n\tvary gap in[1,−2 , - 3]ms   # two\n\n\
+        \n      let x=click( )|>delay(1 ms- gap)\n\
         |>gain( -6dB )\n# three\n table y = [ 1 ,2 ] [1]+{a:1}.a*50 % \n\n}";
-    let tidy = "#  one\nexperiment e {\n  vary gap in [1, -2, -3] ms  # two\n\n  let x = click() |> delay(1 ms - gap)\n    \
+    let tidy = "#  one\nexperiment e {\n  vary gap in [1, -2, -3] ms  # two\n\
+        \n  let x = click() |> delay(1 ms - gap)\n    \
         |> gain(-6 dB)\n  # three\n  table y = [1, 2][1] + { a: 1 }.a * 50%\n}\n";
     assert_eq!(format(untidy).unwrap(), tidy);
 
@@ -121,7 +123,22 @@ fn a_phase_shift_turns_only_its_band() {
     );
 }
 
-/// For small errors Durlach's masking level difference is 10 log((k + 1) / (k - 1)), which is 10.8 dB at 500 Hz.
+#[test]
+fn modulation_reversal_and_correlation_measure_as_they_are_asked_for() {
+    let modulated = &ears(&sound("tone(4 kHz, 1 s) |> modulate(150 Hz, 50%)"))[0];
+    for sideband in [3850.0, 4150.0] {
+        assert!(
+            (transfer(modulated, sideband).norm() / transfer(modulated, 4000.0).norm() - 0.25).abs() < 1e-3
+        );
+    }
+    let decay = "(tone(500 Hz, 100 ms) |> ramp(0 ms, off: 90 ms) |> lowpass(2 kHz))";
+    let (forwards, backwards) = (sound(decay), sound(&format!("{decay} |> reverse")));
+    assert!(backwards.iter().eq(forwards[..4410].iter().rev()));
+    assert_near("correlated(noise(2 s), noise(2 s), 0.8) |> coherence", 0.8, 0.01);
+}
+
+/// For small errors Durlach's masking level difference is 10 log((k + 1) / (k - 1)), which is 10.8 dB at 500
+/// Hz.
 #[test]
 fn the_canceller_has_durlachs_masking_level_difference() {
     let script = "use std.classical

@@ -16,7 +16,8 @@ fn attribute(file: &Hdf5File, variable: &str, name: &str) -> Option<String> {
         .map(|text| text.to_lowercase())
 }
 
-/// A variable's points, in cartesian coordinates. `like` is the variable whose attributes say how they are written.
+/// A variable's points, in cartesian coordinates. `like` is the variable whose attributes say how they are
+/// written.
 fn points(file: &Hdf5File, name: &str, like: &str, is_bearing: bool) -> Result<Vec<Point>> {
     if file.dataset(name).is_err() {
         return Ok(Vec::new());

@@ -144,7 +144,8 @@ pub(super) fn read(bytes: &[u8], mirrored: bool) -> Result<Measured> {
     Ok(measured)
 }
 
-/// Above zero if the direct sound is louder and earlier at the ear that faces its source. Each cue gives at most 1.
+/// Above zero if the direct sound is louder and earlier at the ear that faces its source. Each cue gives at
+/// most 1.
 fn handedness(Measured { vectors, responses }: &Measured) -> f64 {
     let favour = |(vector, response): (&[f64; 3], &Vec<Frame>)| {
         let [(left_onset, left), (right_onset, right)] = [|frame: &Frame| frame.re, |frame: &Frame| frame.im]

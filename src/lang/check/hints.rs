@@ -65,6 +65,9 @@ pub(super) fn advise(mistake: Diagnostic, wanted: &Type, found: &Typed) -> Diagn
         (Type::Number(Dimension::Gain), Type::Number(Dimension::Level)) => {
             "a change of level is written in `dB`, without `SPL`"
         }
+        (Type::Is(Kind::None), _) | (_, Type::Is(Kind::None)) => {
+            "to leave something out of some trials, vary `[true, false]` and test it with `if`"
+        }
         (Type::Number(Dimension::Plain), Type::Number(_)) => "leave out the unit",
         (Type::Is(Kind::Binaural), Type::Is(Kind::Sound)) => {
             "give it two ears with `|> headphones`, or with `|> at(30 deg) |> render`"

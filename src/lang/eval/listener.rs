@@ -181,7 +181,8 @@ impl Interpreter<'_> {
         Ok(Cast { listener, span: template.span, start, world, validation })
     }
 
-    /// The same listener in its validation world, whose examples are new ones even if that is its training world.
+    /// The same listener in its validation world, whose examples are new ones even if that is its training
+    /// world.
     pub fn validation(&self, cast: &Cast) -> Outcome<Cast> {
         let mut cast = Cast { world: cast.validation.clone(), ..cast.clone() };
         let training = &mut cast.listener.training;

@@ -78,7 +78,8 @@ struct Walk<'a> {
     stage: Stage<'a>,
     draws: Key,
     path: Key,
-    /// In training, the world's fields that have keys of their own, such as an entry of a pool. The first counts.
+    /// In training, the world's fields that have keys of their own, such as an entry of a pool. The first
+    /// counts.
     keyed_fields: &'a [(Key, &'a [Arc<str>])],
     /// The experiment that this is part of.
     instance: Option<&'a Instance>,

@@ -49,7 +49,8 @@ impl Walk<'_> {
             Form::Call { function, .. } if self.resolve(function, scope, true).is_ok() => {
                 self.reference(function, scope, true, found)?;
                 // What a file holds is part of the recipe, as it would be if a `let` named it.
-                let reads = matches!(self.resolve(function, scope, true)?, Binding::Builtin(builtin) if builtin.reads_files());
+                let binding = self.resolve(function, scope, true)?;
+                let reads = matches!(binding, Binding::Builtin(builtin) if builtin.reads_files());
                 if let Some(value) = reads.then(|| self.expression(expression, scope).ok()).flatten() {
                     found.insert(expression.to_string(), self.value_recipe(&value)?);
                 }

@@ -48,7 +48,8 @@ impl Design {
             .map(|(staircase, unit)| Value::number(turn.level.unwrap_or(staircase.start), *unit))
     }
 
-    /// The statements whose value is kept for each member: the questions, then a staircase's level and verdict.
+    /// The statements whose value is kept for each member: the questions, then a staircase's level and
+    /// verdict.
     pub(super) fn recorded(&self) -> Vec<usize> {
         let mut recorded: Vec<_> = self.experiment.questions().collect();
         if let Some(index) = self.experiment.adaptation()
