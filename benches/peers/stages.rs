@@ -23,7 +23,7 @@ pub fn all(peer: &mut Peer, library: &Library) {
     rooms(peer, library);
     cochleagrams(peer, Cochlea::USUAL);
     training(peer, &usual);
-    inference(peer, "the bundled network", &usual, &[1, 4, 16]);
+    inference(peer, "`usual_network`", &usual, &[1, 4, 16]);
     for number in [1, 6, 10] {
         let listener = library.listener(&format!("network_{number}"));
         inference(peer, &format!("published network {number}"), &listener, &[1, 8]);

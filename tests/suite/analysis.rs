@@ -52,7 +52,12 @@ fn a_computed_key_groups_rows_and_matches_them_again() {
 
 #[test]
 fn a_claim_must_hold_in_every_row() {
-    let claims = experiment(&format!("{DESIGN}let m = mean(x) by a\nexpect \"all\": m > 16\nexpect \"some\": m > 20\nexpect \"missed\" known miss: max(x) < 0")).findings.claims;
+    let claims = experiment(&format!(
+        "{DESIGN}let m = mean(x) by a\nexpect \"all\": m > 16\n\
+        expect \"some\": m > 20\nexpect \"missed\" known miss: max(x) < 0"
+    ))
+    .findings
+    .claims;
     let found: Vec<_> =
         claims.iter().map(|claim| (claim.holds, claim.fails(), claim.evidence.as_str())).collect();
     assert_eq!(
@@ -68,17 +73,19 @@ fn a_claim_must_hold_in_every_row() {
 #[test]
 fn members_are_participants() {
     let outcome = experiment(
-        "repeat 2\nplay click() |> at(0 deg)\nask heard = azimuth()\ntable t = mean(heard * 0 + member * 1 deg)\nexpect \"averaged\": t == 2 deg",
+        "repeat 2\nplay click() |> at(0 deg)\nask heard = azimuth()\n\
+         table t = mean(heard * 0 + member * 1 deg)\nexpect \"averaged\": t == 5.5 deg",
     );
     let row = &outcome.findings.tables[0].rows[0];
-    assert_eq!((row.mean, row.members), (2.0, 3));
-    assert!((row.error.unwrap() - 2f64.sqrt() / 3.0).abs() < 1e-12);
+    assert_eq!((row.mean, row.members), (5.5, 10));
+    assert!((row.error.unwrap() - 0.825f64.sqrt()).abs() < 1e-12);
     assert!(outcome.findings.claims[0].holds);
     assert_eq!((outcome.trials, outcome.stimuli), (2, 1), "equal stimuli are rendered once");
 }
 
 #[test]
 fn an_experiment_reads_an_earlier_one() {
-    let script = "experiment first {\nvary a in 1 .. 2\ntable t = a * 10\n}\nexperiment second {\nvary a in [2, 1]\ntable t = a + first.t\n}";
+    let script = "experiment first {\nvary a in 1 .. 2\ntable t = a * 10\n}\nexperiment second {\n\
+        vary a in [2, 1]\ntable t = a + first.t\n}";
     assert_eq!(rows(&study(script, |study| study.run(false))[1], "t"), ["2 = 22", "1 = 11"]);
 }

@@ -35,14 +35,14 @@ fn each_member_has_a_track_of_its_own() {
           table least = mean(0 * heard / 1 deg + 2 ^ member)
         }
         experiment main {
-          adapt size on correct = staircase(16, 1 .. 64, factor: 2, down: 1, reversals: 4)
+          adapt size on correct = staircase(16, 1 .. 4096, factor: 2, down: 1, reversals: 4)
           play click() |> at(0 deg)
           ask correct = 0 * azimuth() == 0 deg and size > skill.least
           table found = mean(threshold(size, last: 2))
         }");
-    // The members turn at 2 and 4, at 4 and 8, and at 8 and 16.
+    // The ten members turn at 2 and 4, at 4 and 8, and so on.
     let row = &outcomes[1].findings.tables[0].rows[0];
-    assert!((row.mean - 14.0 * 2f64.sqrt() / 3.0).abs() < 1e-9, "{}", row.mean);
+    assert!((row.mean - 2046.0 * 2f64.sqrt() / 10.0).abs() < 1e-9, "{}", row.mean);
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_staircase_stays_between_its_bounds_and_one_that_runs_out_is_missing() {
     assert_eq!([rows(&outcome, "top"), rows(&outcome, "found")], [["natural = 11"], ["natural = 11"]]);
     let tables = "table found = mean(threshold(size) |> otherwise(99))";
     let outcome = staircase("8, 0 .. 11, step: 0.1, max_trials: 6", "true", tables);
-    assert_eq!((rows(&outcome, "found"), outcome.unfinished), (vec!["natural = 99".into()], (3, 3)));
+    assert_eq!((rows(&outcome, "found"), outcome.unfinished), (vec!["natural = 99".into()], (10, 10)));
 }
 
 #[test]
@@ -66,11 +66,14 @@ fn read_outs_keep_to_their_choices_and_compare_intervals() {
         ask average = mean_azimuth(first, among: frontal)
         ask moved = movement(first, second)
         table free_error = max(abs(free - 140 deg))
-        table choice = mean(forced)
-        table mean_error = max(abs(average - 40 deg))
-        table movement = mean(moved) by way",
+        table choice = mean(forced |> where(member == 1))
+        table mean_error = max(abs(average - 40 deg) |> where(member == 1))
+        table movement = mean(moved) by way
+        table kept = mean(abs(forced) == 40 deg and abs(average) <= 90 deg)",
     );
     let first_row = |table: usize| outcome.findings.tables[table].rows[0].mean;
+    assert_eq!(rows(&outcome, "kept"), ["natural = 1"]);
+    // In front there is only the tail of the map. The first member has it at the mirror image, but not all do.
     assert!(first_row(0) <= 5.0 && first_row(2) < 10.0, "{} {}", first_row(0), first_row(2));
     assert_eq!(rows(&outcome, "choice"), ["natural = 40 deg"]);
     // Behind the head, a greater azimuth is nearer to the middle.
@@ -82,15 +85,15 @@ fn a_calibration_gives_each_member_its_own_stimulus() {
     let outcomes = run("experiment calibration {
           play click() |> at(0 deg)
           ask heard = azimuth()
-          table side = mean(0 * heard + (member - 2) * 60 deg)
+          table side = mean(0 * heard + (member - 5) * 10 deg)
         }
         experiment main {
           play noise(200 ms) |> at(calibration.side)
           ask heard = azimuth() |> fold
-          table miss = mean(abs(heard - (member - 2) * 60 deg))
+          table miss = mean(abs(heard - (member - 5) * 10 deg))
         }");
     assert!(outcomes[1].findings.tables[0].rows[0].mean < 5.0);
-    assert_eq!(outcomes[1].stimuli, 3);
+    assert_eq!(outcomes[1].stimuli, 10);
 }
 
 #[test]
