@@ -73,7 +73,7 @@ fn read_outs_keep_to_their_choices_and_compare_intervals() {
     );
     let first_row = |table: usize| outcome.findings.tables[table].rows[0].mean;
     assert_eq!(rows(&outcome, "kept"), ["natural = 1"]);
-    // In front there is only the tail of the map. The first member has it at the mirror image, but not all do.
+    // In front there is only the map's tail. The first member has it at the mirror image, but not all do.
     assert!(first_row(0) <= 5.0 && first_row(2) < 10.0, "{} {}", first_row(0), first_row(2));
     assert_eq!(rows(&outcome, "choice"), ["natural = 40 deg"]);
     // Behind the head, a greater azimuth is nearer to the middle.
