@@ -81,6 +81,21 @@ fn read_outs_keep_to_their_choices_and_compare_intervals() {
 }
 
 #[test]
+#[ignore = "known miss: the worst error averages 15 deg over members, and one chooses the wrong side"]
+fn every_member_puts_a_source_behind_at_its_mirror_image_in_front() {
+    let outcome = experiment(
+        "vary way in [-1, 1]
+        play first = noise(200 ms) |> at(140 deg)
+        ask forced = azimuth(first, among: [-40, 40] deg)
+        ask average = mean_azimuth(first, among: frontal)
+        table mean_error = max(abs(average - 40 deg))
+        table choice = mean(forced)",
+    );
+    assert!(outcome.findings.tables[0].rows[0].mean < 10.0);
+    assert_eq!(rows(&outcome, "choice"), ["natural = 40 deg"]);
+}
+
+#[test]
 fn a_calibration_gives_each_member_its_own_stimulus() {
     let outcomes = run("experiment calibration {
           play click() |> at(0 deg)
