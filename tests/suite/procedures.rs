@@ -68,7 +68,7 @@ fn read_outs_keep_to_their_choices_and_compare_intervals() {
         table free_error = max(abs(free - 140 deg))
         table choice = mean(forced |> where(member == 1))
         table mean_error = max(abs(average - 40 deg) |> where(member == 1))
-        table movement = mean(moved) by way
+        table movement = mean(moved |> where(member == 1)) by way
         table kept = mean(abs(forced) == 40 deg and abs(average) <= 90 deg)",
     );
     let first_row = |table: usize| outcome.findings.tables[table].rows[0].mean;
@@ -86,13 +86,17 @@ fn every_member_puts_a_source_behind_at_its_mirror_image_in_front() {
     let outcome = experiment(
         "vary way in [-1, 1]
         play first = noise(200 ms) |> at(140 deg)
+        play second = noise(200 ms) |> at(140 deg + way * 30 deg)
         ask forced = azimuth(first, among: [-40, 40] deg)
         ask average = mean_azimuth(first, among: frontal)
+        ask moved = movement(first, second)
         table mean_error = max(abs(average - 40 deg))
-        table choice = mean(forced)",
+        table choice = mean(forced)
+        table movement = mean(moved) by way",
     );
     assert!(outcome.findings.tables[0].rows[0].mean < 10.0);
     assert_eq!(rows(&outcome, "choice"), ["natural = 40 deg"]);
+    assert_eq!(rows(&outcome, "movement"), ["natural, -1 = 1", "natural, 1 = -1"]);
 }
 
 #[test]
