@@ -15,7 +15,7 @@ impl Batch {
     pub fn new(sounds: &[Spectrum], device: &Device) -> Self {
         #[cfg(feature = "graphics")]
         if !device.is_cpu() {
-            let nerve = super::card_ear::transduce(sounds, device);
+            let nerve = super::card::transduce(sounds, device);
             let peaks = nerve.clone().max_dim(1).max_dim(2).max_dim(3);
             return Self(nerve / peaks.clamp_min(f32::MIN_POSITIVE));
         }

@@ -20,9 +20,9 @@ pub struct Device {
 pub(super) enum Layers {
     /// The CPU's. If `narrow`, most products are of 16-bit integers.
     Fused { narrow: bool },
-    /// burn's. If `half`, convolutions learn in bfloat16.
-    #[cfg_attr(not(feature = "graphics"), expect(dead_code))]
-    Stock { half: bool },
+    /// A card's. If `half`, convolutions learn in bfloat16, through burn's kernels for tensor cores.
+    #[cfg(feature = "graphics")]
+    Card { half: bool },
 }
 
 /// Held while a graphics card works, so that threads do not each fill its memory.
@@ -46,7 +46,7 @@ impl Device {
         Self::flex(Layers::Fused { narrow: false })
     }
 
-    pub(super) fn flex(layers: Layers) -> Self {
+    fn flex(layers: Layers) -> Self {
         Self { burn: burn::tensor::Device::flex(), layers, name: format!("cpu ({})", std::env::consts::ARCH) }
     }
 
@@ -95,10 +95,10 @@ impl Device {
                 usual(panic);
             }
         }));
-        let unnamed = Self { burn: burn.clone(), layers: Layers::Stock { half: false }, name: kind.into() };
+        let unnamed = Self { burn: burn.clone(), layers: Layers::Card { half: false }, name: kind.into() };
         unnamed.attempt(|| {
             let model = burn.identity().map_or(String::new(), |identity| identity.name);
-            let layers = Layers::Stock { half: burn.supports_dtype(burn::tensor::FloatDType::BF16) };
+            let layers = Layers::Card { half: burn.supports_dtype(burn::tensor::FloatDType::BF16) };
             Self { burn, layers, name: format!("{kind} ({model})") }
         })
     }

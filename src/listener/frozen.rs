@@ -13,7 +13,6 @@ use super::fused::Ready;
 use super::network::{Network, Part};
 use super::pass::through;
 use super::stage::{Normaliser, Stage};
-use super::stock;
 
 /// Seconds of sound that keep a graphics card, or a large dense layer, busy.
 const COMPANY: f64 = 16.0;
@@ -88,8 +87,9 @@ impl Frozen {
                     (None, None) => input,
                 };
                 match (stage, matrices.last()) {
+                    #[cfg(feature = "graphics")]
                     (Stage::Block { .. }, _) if ready.is_none() => {
-                        stock::normalise(output, Normaliser::of(matrices), false).0
+                        super::card::normalise(output, Normaliser::of(matrices), false).0
                     }
                     (Stage::Head { .. }, Some(shift)) => output + shift.clone().unsqueeze(),
                     _ => output,

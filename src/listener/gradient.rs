@@ -9,7 +9,6 @@ use super::head::{Teacher, Truth};
 use super::network::{Network, Part};
 use super::pass::through;
 use super::stage::{Normaliser, Role, Stage};
-use super::{fused, stock};
 use crate::key::Key;
 
 pub(super) struct Lesson<'a> {
@@ -65,12 +64,7 @@ impl Lesson<'_> {
             let conv = |input| device.conv(input, &matrices[0], stage.window(), true);
             activity = through(*stage, activity, |input| match *stage {
                 Stage::Block { .. } => {
-                    let (pooled, normaliser) = (conv(input), Normaliser::of(matrices));
-                    let (output, measured) = if device.is_cpu() {
-                        fused::normalise(pooled, normaliser)
-                    } else {
-                        stock::normalise(pooled, normaliser, true)
-                    };
+                    let (output, measured) = device.normalise(conv(input), Normaliser::of(matrices));
                     moments.push(measured);
                     output
                 }

@@ -5,7 +5,7 @@ mod architecture;
 mod batch;
 mod cancellation;
 #[cfg(feature = "graphics")]
-mod card_ear;
+mod card;
 mod classical;
 mod contrast;
 mod device;
@@ -22,6 +22,7 @@ mod optimiser;
 mod pass;
 mod program;
 mod stage;
+#[cfg(any(test, feature = "graphics"))]
 mod stock;
 mod trainer;
 mod weights;

@@ -4,8 +4,10 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::softmax;
 
 use super::device::{Device, Layers};
-use super::stage::{Stage, Window};
-use super::{fused, stock};
+use super::fused;
+use super::stage::{Normaliser, Stage, Window};
+#[cfg(feature = "graphics")]
+use super::{card, stock};
 
 /// Passes activity through a stage. `weigh` applies the stage's matrices, or its dropout.
 pub(super) fn through(
@@ -30,6 +32,7 @@ pub(super) fn through(
 }
 
 impl Device {
+    #[cfg_attr(not(feature = "graphics"), expect(unused_variables))]
     pub(super) fn conv(
         &self,
         input: Tensor<4>,
@@ -39,7 +42,32 @@ impl Device {
     ) -> Tensor<4> {
         match self.layers {
             Layers::Fused { narrow } => fused::conv(input, weights.clone(), window, narrow),
-            Layers::Stock { half } => stock::conv(input, weights.clone(), window, half && learning),
+            #[cfg(feature = "graphics")]
+            Layers::Card { half: true } if learning => stock::conv(input, weights.clone(), window, true),
+            #[cfg(feature = "graphics")]
+            Layers::Card { .. } => stock::pool(card::conv(input, weights, window), window),
+        }
+    }
+
+    /// Normalises by the batch's own moments, and returns those too.
+    pub(super) fn normalise(
+        &self,
+        input: Tensor<4>,
+        normaliser: Normaliser<Tensor<2>>,
+    ) -> (Tensor<4>, Tensor<2>) {
+        match self.layers {
+            Layers::Fused { .. } => fused::normalise(input, normaliser),
+            #[cfg(feature = "graphics")]
+            Layers::Card { .. } => card::normalise(input, normaliser, true),
+        }
+    }
+
+    /// The product of each pair of matrices.
+    pub(super) fn product(&self, left: &Tensor<3>, right: &Tensor<3>) -> Tensor<3> {
+        match self.layers {
+            Layers::Fused { .. } => left.clone().matmul(right.clone()),
+            #[cfg(feature = "graphics")]
+            Layers::Card { .. } => card::product(left, right),
         }
     }
 }

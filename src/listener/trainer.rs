@@ -11,8 +11,8 @@ use super::device::values;
 use super::gradient::Lesson;
 use super::head::{Teacher, Truth};
 use super::network::Network;
-use super::optimiser::{self, Update};
-use super::stage::{Role, Slot, Stage};
+use super::optimiser::{self, Learner, Update};
+use super::stage::{Role, Stage};
 use super::weights::{Archive, Label};
 use crate::error::Result;
 use crate::key::Key;
@@ -133,27 +133,29 @@ impl Trainer {
         };
         let (loss, targets) = lesson.study();
 
-        let update =
-            Update { step: self.step, rate: self.schedule.rate_at(self.step), decay: self.schedule.decay };
         let momentum = MOMENTUM.max(1.0 / (self.step + 1) as f64);
-        let change = |(((matrix, target), slot), averages): (((Tensor<2>, Option<Tensor<2>>), Slot), _)| {
-            match (target, slot.role, slot.mask()) {
-                (None, ..) => matrix,
-                (Some(target), Role::Moments, _) => matrix * (1.0 - momentum) + target * momentum,
-                (Some(gradient), role, None) => update.apply(role, matrix, gradient, averages),
-                // An update has zeros wherever all its gradients had.
-                (Some(gradient), role, Some(mask)) => {
-                    update.apply(role, matrix, gradient * device.tensor(mask, slot.shape), averages)
+        let (slots, mut learners) = (self.network.architecture.slots(), Vec::new());
+        let matrices = self.network.matrices.iter_mut().zip(&mut self.averages);
+        for ((matrix, averages), (slot, target)) in matrices.zip(slots.iter().zip(targets)) {
+            let gradient = match (target, slot.role, slot.mask()) {
+                (None, ..) => continue,
+                (Some(target), Role::Moments, _) => {
+                    matrix.inplace(|matrix| matrix * (1.0 - momentum) + target * momentum);
+                    continue;
                 }
-            }
-        };
-        let matrices = std::mem::take(&mut self.network.matrices).into_iter().zip(targets);
-        let all = matrices.zip(self.network.architecture.slots()).zip(&mut self.averages);
-        self.network.matrices = if self.network.device.is_cpu() {
-            all.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(change).collect()
+                (Some(gradient), _, None) => gradient,
+                // An update has zeros wherever all its gradients had.
+                (Some(gradient), _, Some(mask)) => gradient * device.tensor(mask, slot.shape),
+            };
+            learners.push(Learner { role: slot.role, matrix, gradient, averages });
+        }
+        let (rate, decay) = (self.schedule.rate_at(self.step), self.schedule.decay);
+        let update = Update { step: self.step, rate, decay, device: &device };
+        if device.is_cpu() {
+            learners.into_par_iter().with_max_len(1).for_each(|learner| update.apply(vec![learner]));
         } else {
-            all.map(change).collect()
-        };
+            update.apply(learners);
+        }
         let (point, earlier) = num_integer::div_rem(self.step, self.schedule.steps_in_point());
         self.losses.resize(point + 1, 0.0);
         self.losses[point] += (loss - self.losses[point]) / (earlier + 1) as f32;

@@ -4,6 +4,7 @@ use locx::key::Key;
 use locx::listener::{Batch, Device, Network, Trainer, Truth};
 use locx::plan::Listener;
 use locx::signal::{Audio, RATE};
+use safetensors::SafeTensors;
 
 use crate::shared_weights::{disagreement, lively, noise};
 use crate::support::{sound, study};
@@ -22,6 +23,9 @@ let unrolled = attending with {
   network: trunk + [unroll(150 ms), dense(24, relu_first: true), dropout(20%)]
   training.gradient_checkpointing: true
 }
+let usual = natural with { network: usual_network }
+let apart = attending with { network: [conv([1, 8], 16, apart: true), pool([1, 4])] + trunk + [attend(2)] }
+let rolling = attending with { ear: cochlea(10, phase_locking: 1 kHz, roll_off: 7) }
 let blurred = attending with { ear: cochlea(12, phase_locking: 1 kHz) }
 let causal = attending with { ear: gammatone(6, internal_noise: -20 dB) }";
 
@@ -36,8 +40,13 @@ fn on_both<T>(work: impl Fn(&Device) -> T) -> [T; 2] {
 #[test]
 fn the_ear_agrees_with_the_cpu() {
     let click = Audio { rate: RATE, frames: sound("render(click() |> at(40 deg) |> delay(60 ms))") };
-    let cases =
-        [("natural", noise(0.1)), ("attending", click.clone()), ("blurred", noise(0.25)), ("causal", click)];
+    let cases = [
+        ("natural", noise(0.1)),
+        ("attending", click.clone()),
+        ("blurred", noise(0.25)),
+        ("rolling", noise(0.37)),
+        ("causal", click),
+    ];
     for (name, audio) in cases {
         let ear = listener(name).ear();
         let [card, cpu] = on_both(|device| Batch::new(&[ear.receive(&audio)], device).values());
@@ -68,8 +77,7 @@ fn maps_agree_with_the_cpu() {
 /// checkpoint.
 type Leg<'a> = &'a dyn Fn(usize, usize, Option<&[u8]>) -> (Vec<f32>, Vec<u8>);
 
-/// Holds the card's six losses to the CPU's, as `course` gathers them.
-fn assert_alike(name: &str, cpu: Device, course: impl Fn(Leg) -> [Vec<f32>; 2]) {
+fn train<T>(name: &str, cpu: Device, course: impl Fn(Leg) -> T) -> T {
     let (listener, devices) = (listener(name), [Device::gpu().unwrap(), cpu]);
     let (architecture, mut schedule) = (listener.architecture(1), listener.training.schedule);
     (schedule.examples, schedule.batch, schedule.rate) = (48, 8, 0.01);
@@ -79,7 +87,7 @@ fn assert_alike(name: &str, cpu: Device, course: impl Fn(Leg) -> [Vec<f32>; 2]) 
         .map(|frames| architecture.ear.receive(&Audio { rate: 48_000, frames: frames.into() }));
     let (sounds, truths): (Vec<_>, Vec<_>) =
         sounds.zip(architecture.head.iter().step_by(61).map(|&source| Truth::Sources(vec![source]))).unzip();
-    let [card, cpu] = course(&|side, steps, checkpoint| {
+    course(&|side, steps, checkpoint| {
         let device = &devices[side];
         let network = Network::random(architecture.clone(), Key::new(0), device);
         let (mut trainer, batch) =
@@ -87,7 +95,32 @@ fn assert_alike(name: &str, cpu: Device, course: impl Fn(Leg) -> [Vec<f32>; 2]) 
         checkpoint.into_iter().for_each(|checkpoint| trainer.resume(checkpoint).unwrap());
         let losses = (0..steps).map(|_| trainer.learn(&batch, &truths)).collect();
         (losses, trainer.checkpoint(&listener.label(1, device)))
-    });
+    })
+}
+
+#[test]
+fn every_gradient_moment_and_step_agrees_with_the_cpu() {
+    for name in ["attending", "unrolled", "usual", "apart"] {
+        // A checkpoint's running averages hold the gradients.
+        let files = train(name, Device::cpu_in_single_precision(), |leg| {
+            let start = leg(1, 2, None).1;
+            [0, 1].map(|side| leg(side, 1, Some(&start)).1)
+        });
+        let [card, cpu] = files.each_ref().map(|file| SafeTensors::deserialize(file).unwrap());
+        // The bias of a filter that is never silent has no gradient but rounding, which Adam's step magnifies.
+        for matrix in cpu.names().into_iter().filter(|matrix| !matrix.ends_with(".bias")) {
+            let [card, cpu]: [Vec<f32>; 2] =
+                [&card, &cpu].map(|file| bytemuck::pod_collect_to_vec(file.tensor(matrix).unwrap().data()));
+            let error: f32 = card.iter().zip(&cpu).map(|(card, cpu)| (card - cpu).powi(2)).sum();
+            let size: f32 = cpu.iter().map(|value| value * value).sum();
+            assert!(error.sqrt() <= 0.002 * size.sqrt(), "{name}, {matrix}: {}", (error / size).sqrt());
+        }
+    }
+}
+
+/// Holds the card's six losses to the CPU's, as `course` gathers them.
+fn assert_alike(name: &str, cpu: Device, course: impl Fn(Leg) -> [Vec<f32>; 2]) {
+    let [card, cpu] = train(name, cpu, course);
     assert!(cpu[5] < cpu[0] - 0.5, "it learns: {cpu:?}");
     assert!(
         card.iter().zip(&cpu).all(|(card, cpu)| (card - cpu).abs() < 0.02),

@@ -1,4 +1,5 @@
 use burn::tensor::Tolerance;
+use burn::tensor::activation::relu;
 use rand::RngExt;
 
 use super::*;
@@ -9,6 +10,24 @@ fn random<const D: usize>(name: &str, shape: [usize; D]) -> Tensor<D> {
     let mut generator = Key::new(1).child(name).generator();
     let values = (0..shape.iter().product()).map(|_| generator.random_range(-1.0..1.0));
     Device::cpu().tensor(values.collect(), shape)
+}
+
+/// [`normalise`], by burn's own operations.
+fn stock_normalise(input: Tensor<4>, normaliser: Normaliser<Tensor<2>>) -> (Tensor<4>, Tensor<2>) {
+    let Normaliser { scale, shift, bias, .. } = normaliser;
+    let row = |matrix: &Tensor<2>| matrix.clone().unsqueeze::<4>();
+    let input = match bias {
+        Some(bias) => relu(input + row(bias)),
+        None => input,
+    };
+    let average = |values: Tensor<4>| values.mean_dim(0).mean_dim(1).mean_dim(2);
+    let mean = average(input.clone());
+    let centred = input - mean.clone();
+    let variance = average(centred.clone().square());
+    let output = centred * (row(scale) / (variance.clone() + Normaliser::<()>::EPSILON).sqrt()) + row(shift);
+    let moments =
+        Tensor::cat([mean, variance].map(|moment| moment.without_autodiff().flatten(0, 2)).into(), 0);
+    (if bias.is_some() { output } else { relu(output) }, moments)
 }
 
 /// The shape of an input, the weights and how they slide.
@@ -45,7 +64,7 @@ fn outputs_and_gradients_match_the_stock_layers() {
             let (output, moments) = if fused {
                 normalise(conv(input.clone(), weights.clone(), window, false), normaliser)
             } else {
-                stock::normalise(stock::conv(input.clone(), weights.clone(), window, false), normaliser, true)
+                stock_normalise(stock::conv(input.clone(), weights.clone(), window, false), normaliser)
             };
             let grads = (output.clone() * random("slope", output.dims())).sum().backward();
             let mut results =
