@@ -12,8 +12,8 @@ use super::stages::training_task;
 /// As many as the paper's networks were trained on.
 const PAPER: f64 = 1.6e6;
 
-/// About how many seconds the timed training lasts.
-const TIMED: f64 = 40.0;
+/// The fewest seconds that the timed training lasts, so that its start counts for little.
+const TIMED: f64 = 20.0;
 
 pub fn all(peer: &mut Peer, library: &Library, kind: &str) {
     let card = if kind == "cuda" { Device::cuda() } else { Device::gpu() };
@@ -34,11 +34,10 @@ pub fn all(peer: &mut Peer, library: &Library, kind: &str) {
         let error = disagreement(&ours, &cpu);
         assert!(error < 0.01, "{name} differs from the CPU by {error}");
 
-        // The first training tunes the kernels, and the second shows how long the third should be.
-        let train = |steps: usize| Desk::new().train(name, 1, steps * batch, kind);
-        let (_, short) = (train(2), train(8));
-        let steps = (8.0 * TIMED / short).max(16.0) as usize;
-        let rate = (steps * batch) as f64 / train(steps);
+        let rate = std::iter::successors(Some(8 * batch), |examples| Some(8 * examples))
+            .map(|examples| (examples as f64, Desk::new().train(name, 1, examples, kind)))
+            .find_map(|(examples, seconds)| (seconds >= TIMED).then_some(examples / seconds))
+            .expect("there is no last length");
         let mut task = training_task(&listener, 1);
         task["card"] = json!(true);
         let [single, half] = in_both_precisions(&task).map(|task| {

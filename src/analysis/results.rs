@@ -28,7 +28,8 @@ pub struct Row {
     pub mean: f64,
     /// The standard error: bootstrapped over members, or else the value's own, if it has one.
     pub error: Option<f64>,
-    pub members: usize,
+    /// How many were averaged, unless the table has no row for each member.
+    pub members: Option<usize>,
 }
 
 impl Summary {
@@ -41,7 +42,7 @@ impl Summary {
                 position: grid.position(cell),
                 mean: mean(&values),
                 error: bootstrap_error(&values).or(members[0].1),
-                members: values.len(),
+                members: table.grid.axis(MEMBER).map(|_| values.len()),
             }
         };
         let rows = table.groups(&grid)?.rows().map(row).collect();

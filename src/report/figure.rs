@@ -181,7 +181,7 @@ pub fn files(figure: &Figure) -> Result<[Vec<u8>; 3]> {
 /// What the marks and their errors are.
 pub fn caption(figure: &Figure) -> String {
     let has_errors = |several: bool| {
-        figure.summary.rows.iter().any(|row| row.error.is_some() && (row.members > 1) == several)
+        figure.summary.rows.iter().any(|row| row.error.is_some() && (row.members > Some(1)) == several)
     };
     let errors = if let Mark::Line = figure.mark { "Bands" } else { "Error bars" };
     let mut caption = match figure.mark {

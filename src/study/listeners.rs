@@ -114,7 +114,7 @@ impl Study<'_> {
         };
         let advice = match self.training_cost(cast, untrained) {
             Ok(cost) => format!(
-                "training takes {} here; run `locx train` on the script, or \
+                "training takes {} on this CPU; run `locx train` on the script, or \
                  add `--train` to `locx run`",
                 cost::duration(cost.seconds)
             ),
@@ -124,6 +124,15 @@ impl Study<'_> {
             ),
         };
         Err(Diagnostic::new(cast.span, reason).hint(advice))
+    }
+
+    /// The time after these words. It is the CPU's, so on a card there is neither.
+    fn estimate(&self, words: &str, cost: Cost) -> String {
+        if self.options.device.is_cpu() {
+            format!("{words}{}", cost::duration(cost.seconds))
+        } else {
+            String::new()
+        }
     }
 
     /// Trains the members that have no weights, or `only` that one.
@@ -144,10 +153,10 @@ impl Study<'_> {
                 members.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
             );
             self.options.progress.say(format!(
-                "training {} (member {numbers}) on {} examples: {}",
+                "training {} (member {numbers}) on {} examples{}",
                 listener.name,
                 listener.training.schedule.examples,
-                cost::duration(cost.seconds)
+                self.estimate(": ", cost)
             ));
             let digest = listener.digest().to_string();
             self.delegate(members.iter().map(|&member| Task::Train { listener: digest.clone(), member }))?;
@@ -176,8 +185,8 @@ impl Study<'_> {
         listener.chart()?;
         cast.start.iter().try_for_each(|start| self.need_weights(start))?;
         self.training_cost(&judged, 1)?;
-        let most = cost::duration(self.training_cost(cast, listener.members)?.seconds);
-        self.options.progress.say(format!("searching {} networks: at most {most}", listener.members));
+        let most = self.estimate(": at most ", self.training_cost(cast, listener.members)?);
+        self.options.progress.say(format!("searching {} networks{most}", listener.members));
         let [lessons, tests] = [cast, &judged].map(|cast| |index| self.interpreter.example(cast, index));
         let delegate = |members: &[usize], step| {
             self.delegate(members.iter().map(|&member| Task::Judge {

@@ -74,11 +74,13 @@ fn a_claim_must_hold_in_every_row() {
 fn members_are_participants() {
     let outcome = experiment(
         "repeat 2\nplay click() |> at(0 deg)\nask heard = azimuth()\n\
-         table t = mean(heard * 0 + member * 1 deg)\nexpect \"averaged\": t == 5.5 deg",
+         table t = mean(heard * 0 + member * 1 deg)\nexpect \"averaged\": t == 5.5 deg\n\
+         table pooled = bootstrap(mean(t, over: member), over: member)",
     );
     let row = &outcome.findings.tables[0].rows[0];
-    assert_eq!((row.mean, row.members), (5.5, 10));
+    assert_eq!((row.mean, row.members), (5.5, Some(10)));
     assert!((row.error.unwrap() - 0.825f64.sqrt()).abs() < 1e-12);
+    assert_eq!(outcome.findings.tables[1].rows[0].members, None, "it is not one member's");
     assert!(outcome.findings.claims[0].holds);
     assert_eq!((outcome.trials, outcome.stimuli), (2, 1), "equal stimuli are rendered once");
 }

@@ -51,7 +51,7 @@ fn a_users_text_stays_text() {
     assert!(page.contains("&lt;script&gt;") && figure.contains("&lt;script&gt; from $5 to $6_a"));
     assert_eq!(
         table,
-        "label,n,t,t_sem,n_members\n'=1+1,1,1,,1\n'=1+1,2,2,,1\n\"<b>&, \"\"x\"\"\",1,1,,1\n\
-         \"<b>&, \"\"x\"\"\",2,2,,1\n"
+        "label,n,t,t_sem,n_members\n'=1+1,1,1,,\n'=1+1,2,2,,\n\"<b>&, \"\"x\"\"\",1,1,,\n\
+         \"<b>&, \"\"x\"\"\",2,2,,\n"
     );
 }
