@@ -31,7 +31,7 @@ pub fn watch(
     loop {
         // Taken before the run, so that a change during it is not missed.
         let mut stamps: BTreeMap<_, _> = files.drain(..).map(|file| (file.clone(), stamp(&file))).collect();
-        conclude(run(&mut files), json);
+        _ = conclude(run(&mut files), json);
         files.drain(..).for_each(|file| _ = stamps.entry(file).or_insert_with_key(|file| stamp(file)));
         Progress::Shown.say("\nWatching for changes; Ctrl-C stops.\n");
         while stamps.iter().all(|(file, then)| stamp(file) == *then) {

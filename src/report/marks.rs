@@ -180,7 +180,7 @@ impl Canvas<'_> {
 
     fn letters(&mut self, series: &Series) {
         let middle = LETTERS.len() / 2;
-        for spread in series.points.chunks_exact(LETTERS.len()) {
+        for spread in series.points.as_chunks::<{ LETTERS.len() }>().0 {
             let x = spread[0].x;
             for depth in 0..middle {
                 let (half, ends) = (

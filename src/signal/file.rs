@@ -156,9 +156,11 @@ pub fn resample(Decoded { audio, channels }: Decoded) -> Vec<Frame> {
     .expect("rates are positive");
     let samples = resampler.process_all(&input, length, None).expect("the buffers fit").take_data();
     samples
-        .chunks_exact(2)
+        .as_chunks()
+        .0
+        .iter()
         .take((super::samples(audio.seconds()) as usize).max(1))
-        .map(|frame| if channels == 1 { diotic(frame[0]) } else { Frame::new(frame[0], frame[1]) })
+        .map(|&[left, right]| if channels == 1 { diotic(left) } else { Frame::new(left, right) })
         .collect()
 }
 

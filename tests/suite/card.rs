@@ -139,7 +139,7 @@ fn training_follows_the_cpu_and_a_checkpoint_crosses_over() {
 }
 
 #[test]
-#[ignore = "known miss: training magnifies rounding, and the losses drift about 0.065 apart"]
+#[ignore = "known miss: training magnifies rounding, and the losses drift about 0.04 apart"]
 fn training_of_an_unrolled_network_follows_the_cpu() {
     assert_alike("unrolled", Device::cpu(), crossing_over);
 }

@@ -80,10 +80,10 @@ fn the_reference_is_up_to_date() {
 fn the_tutorial_works_when_it_is_followed() {
     let (shop, page) = (Workshop::new(), page("tutorial"));
     let (parts, mut commands): (Vec<_>, _) = (page.split("```").collect(), 0);
-    for pair in parts.chunks_exact(2) {
-        match pair[1].split_once('\n').unwrap() {
+    for [prose, block] in parts.as_chunks().0 {
+        match block.split_once('\n').unwrap() {
             ("loc", script) => {
-                _ = shop.write(pair[0].rsplit('`').find(|word| word.ends_with(".loc")).unwrap(), script)
+                _ = shop.write(prose.rsplit('`').find(|word| word.ends_with(".loc")).unwrap(), script)
             }
             ("sh", lines) => {
                 for words in lines.lines().map(|line| shlex::split(line).unwrap()) {

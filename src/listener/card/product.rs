@@ -140,7 +140,7 @@ fn place(layout: &Layout, index: usize, #[comptime] of_weight: bool) -> (usize, 
 #[cube]
 fn cell(axis: &Axis, point: usize, #[comptime] spread: usize) -> usize {
     let past = point - axis.before;
-    select(point >= axis.before && past % spread == 0, past / spread, axis.size)
+    select(point >= axis.before && past.is_multiple_of(spread), past / spread, axis.size)
 }
 
 #[cube(launch)]
