@@ -1,5 +1,6 @@
 //! The GPU path, held to the CPU's results. It needs a Vulkan driver; Mesa's software one will do.
 
+use locx::ear::Spectrum;
 use locx::key::Key;
 use locx::listener::{Batch, Device, Network, Trainer, Truth};
 use locx::plan::Listener;
@@ -37,6 +38,14 @@ fn on_both<T>(work: impl Fn(&Device) -> T) -> [T; 2] {
     [Device::gpu().unwrap(), Device::cpu()].map(|device| device.attempt(|| work(&device)).unwrap())
 }
 
+fn assert_heard_alike(name: &str, sounds: &[Spectrum]) {
+    let [card, cpu] = on_both(|device| Batch::new(sounds, device).values());
+    // Compression would magnify rounding in what is nearly silent.
+    let error =
+        card.iter().zip(&cpu).map(|(a, b)| (a.powf(1.0 / 0.3) - b.powf(1.0 / 0.3)).abs()).fold(0.0, f32::max);
+    assert!(card.len() == cpu.len() && error < 1e-4, "{name}: {error} of the peak");
+}
+
 #[test]
 fn the_ear_agrees_with_the_cpu() {
     let click = Audio { rate: RATE, frames: sound("render(click() |> at(40 deg) |> delay(60 ms))") };
@@ -48,16 +57,18 @@ fn the_ear_agrees_with_the_cpu() {
         ("causal", click),
     ];
     for (name, audio) in cases {
-        let ear = listener(name).ear();
-        let [card, cpu] = on_both(|device| Batch::new(&[ear.receive(&audio)], device).values());
-        // Compression would magnify rounding in what is nearly silent.
-        let error = card
-            .iter()
-            .zip(&cpu)
-            .map(|(a, b)| (a.powf(1.0 / 0.3) - b.powf(1.0 / 0.3)).abs())
-            .fold(0.0, f32::max);
-        assert!(card.len() == cpu.len() && error < 1e-4, "{name}: {error} of the peak");
+        assert_heard_alike(name, &[listener(name).ear().receive(&audio)]);
     }
+}
+
+#[test]
+fn sounds_that_fill_the_ear_are_heard_in_lots() {
+    let (ear, frames) = (listener("natural").ear(), noise(14.0).frames);
+    let sounds: Vec<_> = frames
+        .chunks(48_000)
+        .map(|frames| ear.receive(&Audio { rate: 48_000, frames: frames.into() }))
+        .collect();
+    assert_heard_alike("natural", &sounds);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The ear, the layers and the optimiser's step as kernels for graphics cards.
 //!
-//! Our networks are small, so a step costs what it takes to launch its kernels. burn's own layers
-//! launch several times as many, and without tensor cores its convolutions hardly share out their work.
+//! Our networks are small, so each of these does in one launch what takes burn many operations.
+//! burn's own convolutions are matrix products only on tensor cores, which `gpu` does not reach.
 
 mod adam;
 mod conv;

@@ -174,7 +174,7 @@ fn in_tiles(
         sums[i] = 0.0;
     }
 
-    // The odd pitch spreads a column over the banks of shared memory.
+    // The extra pitch spreads a column over the banks of shared memory.
     let pitch = comptime![height + 4];
     let mut lefts = Shared::<[f32]>::new_slice(SIDE * pitch);
     let mut rights = Shared::<[f32]>::new_slice(SIDE * width);
