@@ -110,7 +110,17 @@ fn train<T>(name: &str, cpu: Device, course: impl Fn(Leg) -> T) -> T {
 }
 
 #[test]
-fn every_gradient_moment_and_step_agrees_with_the_cpu() {
+fn gradients_moments_and_steps_agree_with_the_cpu() {
+    assert_one_step_alike(|matrix| !matrix.ends_with(".bias"));
+}
+
+#[test]
+#[ignore = "known miss: by 9 %, probably since Adam magnifies rounding where a bias has no true gradient"]
+fn the_steps_of_biases_agree_with_the_cpu() {
+    assert_one_step_alike(|matrix| matrix.ends_with(".bias"));
+}
+
+fn assert_one_step_alike(wanted: fn(&&str) -> bool) {
     for name in ["attending", "unrolled", "usual", "apart"] {
         // A checkpoint's running averages hold the gradients.
         let files = train(name, Device::cpu_in_single_precision(), |leg| {
@@ -118,8 +128,7 @@ fn every_gradient_moment_and_step_agrees_with_the_cpu() {
             [0, 1].map(|side| leg(side, 1, Some(&start)).1)
         });
         let [card, cpu] = files.each_ref().map(|file| SafeTensors::deserialize(file).unwrap());
-        // The bias of a filter that is never silent has no gradient but rounding, which Adam's step magnifies.
-        for matrix in cpu.names().into_iter().filter(|matrix| !matrix.ends_with(".bias")) {
+        for matrix in cpu.names().into_iter().filter(wanted) {
             let [card, cpu]: [Vec<f32>; 2] =
                 [&card, &cpu].map(|file| bytemuck::pod_collect_to_vec(file.tensor(matrix).unwrap().data()));
             let error: f32 = card.iter().zip(&cpu).map(|(card, cpu)| (card - cpu).powi(2)).sum();
