@@ -1,6 +1,6 @@
 //! The ear, the layers and the optimiser's step as kernels for graphics cards.
 //!
-//! Our networks are small, so each of these does in one launch what takes burn many operations.
+//! Our networks are small, so these do in a few launches what takes burn many operations.
 //! burn's own convolutions are matrix products only on tensor cores, which `gpu` does not reach.
 
 mod adam;
