@@ -76,7 +76,9 @@ impl Refusal {
     /// Shows the mistakes on standard error, and returns them as JSON.
     fn show(&self) -> Vec<serde_json::Value> {
         let show = |mistake: &Diagnostic| {
-            let _ = writeln!(std::io::stderr(), "{:?}", mistake.report(&self.sources));
+            // Standard error has no buffer, and a report is formatted a character at a time.
+            let report = format!("{:?}", mistake.report(&self.sources));
+            let _ = writeln!(std::io::stderr(), "{report}");
             let mut entry = json!({ "message": mistake.error.message, "hint": mistake.error.hint });
             if let Some((source, line, column)) = mistake.location(&self.sources) {
                 (entry["file"], entry["line"], entry["column"]) =

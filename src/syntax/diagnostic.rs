@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report};
+use miette::{LabeledSpan, MietteDiagnostic, NamedSource, Report, SourceCode};
 
 use crate::error::Error;
+
+/// A line of more bytes than this would fill the screen, so a report names it and does not quote it.
+const LONGEST_QUOTED: usize = 2000;
 
 /// The text of one script or module.
 #[derive(Debug, Clone)]
@@ -15,6 +18,15 @@ pub struct Source {
     pub folder: PathBuf,
     /// Whether it belongs to the standard library, which a user cannot mend.
     pub standard: bool,
+}
+
+impl Source {
+    /// Whether the lines of `span`, and those beside them, are short enough to show.
+    fn quotable(&self, span: Span) -> bool {
+        self.text.read_span(&(span.start..span.end).into(), 1, 1).is_ok_and(|quote| {
+            quote.data().split(|&byte| byte == b'\n').all(|line| line.len() <= LONGEST_QUOTED)
+        })
+    }
 }
 
 /// A range of bytes in one of a program's sources.
@@ -96,18 +108,20 @@ impl Diagnostic {
         let mut diagnostic = MietteDiagnostic::new(&self.error.message);
         diagnostic.help.clone_from(&self.error.hint);
         let Some(place) = self.place(sources) else { return diagnostic.into() };
-        let labels = self.labels.iter().filter(|(span, _)| span.source == place.source).take(3).map(
-            |(span, label)| {
-                let label = (!label.is_empty()).then(|| label.clone());
-                let make = if *span == place {
-                    LabeledSpan::new_primary_with_span
-                } else {
-                    LabeledSpan::new_with_span
-                };
-                make(label, span.start..span.end)
-            },
-        );
         let source = &sources[place.source];
+        let labels = self.labels.iter().filter(|(span, _)| span.source == place.source).take(3);
+        if !labels.clone().all(|(span, _)| source.quotable(*span))
+            && let Some((_, line, column)) = self.location(sources)
+        {
+            diagnostic.message = format!("{}:{line}:{column}: {}", source.name, diagnostic.message);
+            return diagnostic.into();
+        }
+        let labels = labels.map(|(span, label)| {
+            let label = (!label.is_empty()).then(|| label.clone());
+            let make =
+                if *span == place { LabeledSpan::new_primary_with_span } else { LabeledSpan::new_with_span };
+            make(label, span.start..span.end)
+        });
         Report::from(diagnostic.with_labels(labels))
             .with_source_code(NamedSource::new(&source.name, source.text.clone()))
     }

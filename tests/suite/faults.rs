@@ -181,3 +181,12 @@ fn what_is_past_a_limit_is_refused_within_a_second_and_2_gb() {
             .refused(words);
     }
 }
+
+#[test]
+fn a_mistake_in_a_very_long_line_is_placed_and_not_quoted() {
+    let shop = Workshop::new();
+    let script = format!("let a = 1\nlet x = [{}nothing]", "1, ".repeat(50_000));
+    let finished = shop.write("e.loc", script).locx(&["check", "e.loc"]);
+    assert!(finished.err.len() < 500, "{} bytes", finished.err.len());
+    finished.refused("e.loc:2:150010: ");
+}
