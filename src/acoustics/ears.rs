@@ -157,10 +157,27 @@ impl Ears {
         )
     }
 
+    /// Without what arrives more than so many seconds after each response's peak.
+    pub fn windowed(&self, seconds: f64) -> Arc<Self> {
+        // These are new measurements, since windowing and smoothing depend on their order.
+        let source = Digest::of(&(self, "windowed", seconds));
+        let make = || {
+            let window = |direction| head_response::windowed(&self.response(direction), seconds);
+            let responses = (0..self.directions()).map(window).collect();
+            Self::new(
+                format!("{}, windowed to {} ms", self.name, (1000.0 * seconds) as f32),
+                source,
+                Arc::new(Measured { vectors: self.measured.vectors.clone(), responses }),
+                Treatment { interpolated: self.treatment.interpolated, ..Treatment::default() },
+            )
+        };
+        kept(&self.variants, |known| known.source == source, make)
+    }
+
     fn variant(&self, words: String, treatment: Treatment) -> Arc<Self> {
         let make =
             || Self::new(format!("{}, {words}", self.name), self.source, self.measured.clone(), treatment);
-        kept(&self.variants, |known| known.treatment == treatment, make)
+        kept(&self.variants, |known| (known.source, known.treatment) == (self.source, treatment), make)
     }
 
     pub fn directions(&self) -> usize {

@@ -1,9 +1,10 @@
-//! What is done to single head responses: delays, smoothing and interpolation.
+//! What is done to single head responses: delays, windows, smoothing and interpolation.
 
 use std::f64::consts::PI;
 
 use crate::signal::measure::best_lag;
-use crate::signal::{Frame, NYQUIST, SILENT, fft};
+use crate::signal::synth::ramp;
+use crate::signal::{Frame, NYQUIST, SILENT, fft, samples};
 
 /// Samples within which one response is looked for in a neighbour's.
 const NEIGHBOURLY: f64 = 24.0;
@@ -33,6 +34,14 @@ fn joined(ears: [Vec<Frame>; 2], taps: usize) -> Vec<Frame> {
 pub(super) fn delayed(response: &[Frame], delays: [f64; 2], taps: usize) -> Vec<Frame> {
     let ears = fft::halves(response, padded(taps));
     joined([0, 1].map(|ear| later(&ears[ear], delays[ear]).collect()), taps)
+}
+
+/// Silent from so many seconds after its peak. It fades over the last third of them.
+pub(super) fn windowed(response: &[Frame], seconds: f64) -> Vec<Frame> {
+    let peak = (0..response.len()).max_by(|&a, &b| response[a].norm_sqr().total_cmp(&response[b].norm_sqr()));
+    let length = samples(seconds) as f64;
+    let end = peak.unwrap_or_default() as f64 + length;
+    response.iter().enumerate().map(|(tap, frame)| frame * ramp(end - tap as f64, length / 3.0)).collect()
 }
 
 /// The minimum-phase spectrum whose log magnitude is the first `terms` of this one's cosine series.

@@ -78,6 +78,17 @@ pub(super) const ALL: &[Builtin] = &[
         }),
     },
     Builtin {
+        name: "windowed",
+        about: "Ears whose responses end so long after their peaks, and fade over the last third of that time. \
+            It cuts off the echoes of the place where they were measured.",
+        example: "kemar |> windowed(3 ms)",
+        parameters: &[needs("ears", EARS), needs("time", TIME).between(0.001, 60.0)],
+        returns: Returns::First,
+        behaviour: Behaviour::Plain(|call| {
+            call.take().map(|(ears, time): (Arc<Ears>, _)| Value::Ears(ears.windowed(time)))
+        }),
+    },
+    Builtin {
         name: "plugged",
         about: "Ears of which each loses so much, at all frequencies.",
         example: "kemar |> plugged(left: 20 dB)",

@@ -10,7 +10,7 @@ fn the_claims_hold_and_the_snapshots_match() {
         .exits(0)
         .json();
     let scripts = results.as_array().unwrap();
-    assert_eq!(scripts.len(), 23);
+    assert_eq!(scripts.len(), 24);
     for script in scripts {
         assert_eq!(script["snapshot"], "matches", "{}", script["script"]);
         assert_ne!(script["headlines"], serde_json::json!([]), "{}", script["script"]);

@@ -53,6 +53,31 @@ fn smoothing_is_exact_at_both_ends() {
 }
 
 #[test]
+fn a_window_keeps_the_head_and_cuts_off_what_follows() {
+    // Differences between neighbouring frames leave out the slow ringing of the renderer's high-pass.
+    let [whole, cut]: [Vec<_>; 2] = ["kemar", "windowed(kemar, 3 ms)"]
+        .map(|ears| sound(&heard(45.0, ears)).array_windows().map(|[this, next]| next - this).collect());
+    let peak = (0..whole.len()).max_by(|&a, &b| whole[a].norm().total_cmp(&whole[b].norm())).unwrap();
+    let [fading, over] = [0.002, 0.0031].map(|seconds| peak + locx::signal::samples(seconds) as usize);
+    let energy = |frames: &[Frame]| frames.iter().map(Frame::norm_sqr).sum::<f32>();
+    let change: Vec<_> = whole.iter().zip(&cut).map(|(whole, cut)| whole - cut).collect();
+    assert!(energy(&change[..fading]) < 1e-6 * energy(&whole));
+    assert!(energy(&whole[over..]) > 1e-3 * energy(&whole) && energy(&cut[over..]) < 1e-6 * energy(&whole));
+}
+
+#[test]
+fn a_window_keeps_the_ears_other_changes() {
+    let between = |ears| itd(12.5, ears);
+    assert_eq!(
+        between("kemar |> interpolated |> windowed(3 ms)"),
+        between("kemar |> windowed(3 ms) |> interpolated")
+    );
+    assert_ne!(between("kemar |> interpolated |> windowed(3 ms)"), between("kemar |> windowed(3 ms)"));
+    let ahead = heard(0.0, "kemar |> plugged(left: 20 dB) |> windowed(3 ms)");
+    assert_near(&format!("measure_ild({ahead})"), 20.0, 0.01);
+}
+
+#[test]
 fn interpolation_passes_through_the_measurements_and_moves_steadily_between_them() {
     assert!(rms_gap(&spectrum("interpolated(kemar)"), &spectrum("kemar")) < 0.1);
     let lags = [10.0, 11.0, 12.5, 14.0, 15.0].map(|azimuth| itd(azimuth, "interpolated(kemar)"));
