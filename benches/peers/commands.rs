@@ -46,7 +46,7 @@ impl Desk {
     /// The seconds that it takes to train a variant of a listener on the built-in sounds.
     pub fn train(&self, listener: &str, members: usize, examples: usize, device: &str) -> f64 {
         self.write("mine.loc", variant(listener, members, examples));
-        self.locx(&["train", "mine.loc", "--device", device])
+        self.locx(&["train", "mine.loc", "--listener", "mine", "--device", device])
     }
 }
 
@@ -77,8 +77,10 @@ pub fn all(peer: &mut Peer, library: &Library) {
     audio.frames.iter_mut().for_each(|frame| *frame /= 2.0);
     let names: Vec<_> = (0..FILES).map(|index| format!("{index}.wav")).collect();
     names.iter().for_each(|name| drop(desk.write(name, wav(&audio).expect("it does not clip"))));
-    let arguments: Vec<_> =
-        ["localize", "--script", "mine.loc"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    let arguments: Vec<_> = ["localize", "--script", "mine.loc", "--listener", "mine"]
+        .into_iter()
+        .chain(names.iter().map(String::as_str))
+        .collect();
     let task = |batch| {
         in_both_precisions(
             &json!({ "kind": "localize", "architecture": usual.architecture(1), "members": 10, "batch": batch }),

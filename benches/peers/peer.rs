@@ -84,11 +84,11 @@ impl Peer {
         self.answer()
     }
 
-    /// Seconds for one item of the task's batch.
+    /// Seconds for one item of the task's batch: infinite if the peer declines it.
     pub fn time(&mut self, task: &Value) -> f64 {
         let mut task = task.clone();
         task["budget"] = json!(BUDGET);
-        self.ask(&task).as_f64().expect("it answers in seconds") / task["batch"].as_f64().unwrap_or(1.0)
+        self.ask(&task).as_f64().unwrap_or(f64::INFINITY) / task["batch"].as_f64().unwrap_or(1.0)
     }
 
     /// Prints a row. `ours` gives the seconds for one item, and the peer gets the best of its `tasks`.

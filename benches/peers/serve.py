@@ -139,6 +139,10 @@ def main() -> None:
     timed = {work.__name__: work for work in [room, cochleagram, training, inference, localize]}
     for line in sys.stdin:
         task = json.loads(line)
+        if task.get("bf16") and not (task.get("card") or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+            # Without the instructions, bfloat16 is many times slower than single precision.
+            print(json.dumps(None), flush=True)
+            continue
         with torch.inference_mode(task["kind"] != "training"):
             kind = task["kind"]
             reply = answer(task) if kind == "answer" else median_seconds(timed[kind](task), task["budget"])
