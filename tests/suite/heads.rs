@@ -1,6 +1,6 @@
 //! Other ears, changed ears, and measured rooms.
 
-use locx::signal::Frame;
+use locx::signal::{Frame, energy};
 
 use crate::support::*;
 use crate::workshop::Workshop;
@@ -59,7 +59,6 @@ fn a_window_keeps_the_head_and_cuts_off_what_follows() {
         .map(|ears| sound(&heard(45.0, ears)).array_windows().map(|[this, next]| next - this).collect());
     let peak = (0..whole.len()).max_by(|&a, &b| whole[a].norm().total_cmp(&whole[b].norm())).unwrap();
     let [fading, over] = [0.002, 0.0031].map(|seconds| peak + locx::signal::samples(seconds) as usize);
-    let energy = |frames: &[Frame]| frames.iter().map(Frame::norm_sqr).sum::<f32>();
     let change: Vec<_> = whole.iter().zip(&cut).map(|(whole, cut)| whole - cut).collect();
     assert!(energy(&change[..fading]) < 1e-6 * energy(&whole));
     assert!(energy(&whole[over..]) > 1e-3 * energy(&whole) && energy(&cut[over..]) < 1e-6 * energy(&whole));
