@@ -3,6 +3,7 @@
 mod datum;
 mod figure;
 pub mod inference;
+mod members;
 pub mod psychometric;
 mod reshape;
 mod results;

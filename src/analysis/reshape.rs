@@ -21,7 +21,7 @@ impl Axis {
         let own: Vec<_> =
             model.levels.iter().map(|level| self.levels.iter().position(|own| own == level)).collect();
         let origin = model.origin.as_ref().map(|origin| origin.filter_map(|&level| own[level]));
-        Arc::new(Self { name: self.name.clone(), levels: self.levels.clone(), origin })
+        Arc::new(Self { name: self.name.clone(), levels: self.levels.clone(), origin, owner: None })
     }
 }
 

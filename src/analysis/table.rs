@@ -10,12 +10,14 @@ use crate::key::Key;
 const MOST_CELLS: usize = 50_000_000;
 
 /// A key and its levels.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Axis {
     pub name: Arc<str>,
     pub levels: Vec<Datum>,
     /// For a key that was computed from others, its level in each of their cells.
     pub origin: Option<Table<usize>>,
+    /// For the members of a listener that was picked out, whose they are.
+    pub(super) owner: Option<Datum>,
 }
 
 /// Every combination of some keys' levels, the last key changing fastest.
@@ -33,7 +35,7 @@ pub struct Table<T> {
 
 impl Axis {
     pub fn new(name: &str, levels: Vec<Datum>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), levels, origin: None })
+        Arc::new(Self { name: name.into(), levels, origin: None, owner: None })
     }
 
     /// Levels 1 to `count`.
@@ -49,7 +51,7 @@ impl Axis {
         levels.dedup();
         let origin = column
             .map(|datum| levels.partition_point(|level| order(level, datum).is_lt()).min(levels.len() - 1));
-        Arc::new(Self { name: name.into(), levels, origin: Some(origin) })
+        Arc::new(Self { name: name.into(), levels, origin: Some(origin), owner: None })
     }
 }
 

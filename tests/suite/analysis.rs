@@ -86,6 +86,20 @@ fn members_are_participants() {
 }
 
 #[test]
+fn listeners_of_unlike_sizes_are_not_matched_member_by_member() {
+    let design = "vary listener in [natural, anechoic]\nplay click() |> at(0 deg)\nask heard = azimuth()\n\
+                  let x = mean(heard / 1 deg * 0 + member)\ntable t = ";
+    for wrong in ["x[listener: natural] - x[listener: anechoic]", "x - x[listener: natural]"] {
+        let script = format!("use std.listeners\nexperiment e {{\n{design}{wrong}\n}}");
+        let error = try_study(&script, |study| study.run(false).map(drop)).unwrap_err();
+        assert!(error.contains("`natural` has 10 and `anechoic` has 5"), "{error}");
+    }
+    let difference = |right: &str| experiment(&format!("{design}{right}")).findings.tables[0].rows[0].mean;
+    assert_eq!(difference("group(x[listener: natural]) - group(x[listener: anechoic])"), 2.5);
+    assert_eq!(difference("(x[listener: natural] |> where(member <= 5)) - x[listener: anechoic]"), 0.0);
+}
+
+#[test]
 fn an_experiment_reads_an_earlier_one() {
     let script = "experiment first {\nvary a in 1 .. 2\ntable t = a * 10\n}\nexperiment second {\n\
         vary a in [2, 1]\ntable t = a + first.t\n}";

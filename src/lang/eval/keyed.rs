@@ -81,8 +81,9 @@ fn rows(values: &[Value], mut work: impl FnMut(&[Value]) -> Outcome<Option<Value
             _ => value.table(),
         });
     }
-    let mut row = Vec::new();
-    Table::combine(&tables.iter().map(|table| &**table).collect::<Vec<_>>(), |cells| {
+    let (tables, mut row): (Vec<_>, _) = (tables.iter().map(|table| &**table).collect(), Vec::new());
+    Table::ensure_like_members(&tables)?;
+    Table::combine(&tables, |cells| {
         row.clear();
         row.extend(cells.iter().map(|&cell| cell.clone()));
         work(&row)
@@ -211,14 +212,19 @@ impl Walk<'_> {
             };
             return along(&table, axis, levels, |curve| Ok(curve.to_vec()), find);
         }
-        let picked = table.pick(&key.text, self.level_on(axis, level, design, scope)?);
+        let place = self.level_on(axis, level, design, scope)?;
+        let picked = table.pick(&key.text, place);
         if picked.rows().next().is_none() {
             return Err(Diagnostic::new(
                 level.span,
                 format!("no row has this level of `{key}`: all were skipped or filtered out"),
             ));
         }
-        Ok(Value::keyed(picked))
+        Ok(Value::keyed(if &*key.text == LISTENER {
+            picked.belonging_to(&axis.levels[place])
+        } else {
+            picked
+        }))
     }
 
     /// Which of a key's levels an expression names. A bare name may be a level's label.
