@@ -15,20 +15,18 @@ pub fn prefetch<T>(values: &[T]) {
     }
 }
 
-/// Runs `body` for each strip of `columns`: of [`LANES`] while they last, and then of one.
+/// Runs `body` for each strip of `columns`: of [`LANES`] while they last, and then of 8, 4 and 1.
 macro_rules! in_strips {
-    ($columns:expr, |$column:ident, $lanes:ident| $body:block) => {{
+    ($columns:expr, |$column:ident, $lanes:ident| $body:block) => {
+        in_strips!([$crate::compute::lanes::LANES, 8, 4, 1], $columns, |$column, $lanes| $body)
+    };
+    ([$($width:expr),*], $columns:expr, |$column:ident, $lanes:ident| $body:block) => {{
         let std::ops::Range { start: mut $column, end } = $columns;
-        while $column + $crate::compute::lanes::LANES <= end {
-            const $lanes: usize = $crate::compute::lanes::LANES;
+        $(while $column + $width <= end {
+            const $lanes: usize = $width;
             $body
             $column += $lanes;
-        }
-        while $column < end {
-            const $lanes: usize = 1;
-            $body
-            $column += $lanes;
-        }
+        })*
     }};
 }
 pub(crate) use in_strips;

@@ -35,7 +35,7 @@ fn cases() -> impl Iterator<Item = ([usize; 4], Tensor<2>, Window)> {
     let window = |kernel, stride, pool, padded| Window { kernel, stride, pool, padded };
     [
         ([3, 9, 700, 2], 32, window([1, 24], [1, 2], [1, 4], false)),
-        ([4, 19, 35, 16], 21, window([3, 4], [2, 2], [1, 1], false)),
+        ([4, 19, 35, 16], 29, window([3, 4], [2, 2], [1, 1], false)),
         ([2, 12, 30, 5], 48, window([2, 3], [1, 1], [2, 3], false)),
         ([9, 9, 16, 48], 80, window([9, 3], [1, 2], [1, 1], false)),
         ([3, 7, 40, 6], 130, window([2, 5], [1, 1], [1, 2], true)),
