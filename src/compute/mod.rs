@@ -18,6 +18,18 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// Whether the processor has AVX-512.
+pub fn has_wide_vectors() -> bool {
+    struct Lanes;
+    impl pulp::WithSimd for Lanes {
+        type Output = usize;
+        fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
+            S::F32_LANES
+        }
+    }
+    pulp::Arch::new().dispatch(Lanes) >= 16
+}
+
 /// The largest magnitude.
 pub fn peak(values: &[f32]) -> f32 {
     vectorised(

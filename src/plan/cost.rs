@@ -1,5 +1,5 @@
 //! Rough time and memory for a job, from its size. The rates are those of one core of the
-//! machine in docs/performance.md.
+//! Zen 5 in docs/performance.md.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -31,6 +31,8 @@ const ACTIVITY: f64 = 3e-9;
 const UPDATE: f64 = 30e-9;
 const LOADING: f64 = 8e-9;
 const STORING: f64 = 40e-9;
+/// How many times as long all of that takes without AVX-512, as on the Zen 3.
+const NARROW: f64 = 2.5;
 /// Seconds that any job takes.
 const START: f64 = 0.1;
 
@@ -108,6 +110,11 @@ fn threads() -> f64 {
     rayon::current_num_threads() as f64
 }
 
+/// How many of the Zen 5's cores this processor is worth.
+fn cores() -> f64 {
+    threads() / if crate::compute::has_wide_vectors() { 1.0 } else { NARROW }
+}
+
 /// What one network does with one sound.
 struct Pass {
     operations: f64,
@@ -172,7 +179,7 @@ pub fn hearing(workload: &Workload, subjects: &[Subject], trials: &Trials) -> Co
     Cost {
         seconds: START
             + LOADING * weights
-            + trials.steps as f64 * (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / threads(),
+            + trials.steps as f64 * (hearing + TRIAL * trials.count as f64 + ANSWER * answers) / cores(),
         bytes: BASE
             + 7.0 * weights
             + threads() * in_flight
@@ -222,7 +229,7 @@ pub fn training(listener: &Listener, members: usize, samples: &[Signal]) -> Cost
         * schedule.batch as f64
         * (2.0 * pass.heard + members.min(threads() + 1.0) * (pass.heard + stored));
     Cost {
-        seconds: START + members * STORING * weights + (rendering + members * learning) / threads(),
+        seconds: START + members * STORING * weights + (rendering + members * learning) / cores(),
         bytes: 2.0 * BASE + kept + batch + weights * (8.0 * members + 20.0 * members.min(threads())),
     }
 }
