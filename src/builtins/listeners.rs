@@ -21,6 +21,7 @@ const PHASE_LOCKING: Parameter = needs("phase_locking", FREQUENCY)
     .or(|| Value::number(Cochlea::USUAL.phase_locking, Dimension::Frequency));
 const ROLL_OFF: Parameter = needs("roll_off", PLAIN).counting(1, 16).optional();
 const INTERNAL_NOISE: Parameter = needs("internal_noise", GAIN).between(-120.0, 40.0).optional();
+const FIBRES: Parameter = needs("fibres", PLAIN).counting(1, 100_000_000).optional();
 const DIRECTIONS: Parameter = needs("directions", Accepts::List(&BEARING));
 
 fn one() -> Value {
@@ -33,7 +34,8 @@ pub(super) const ALL: &[Builtin] = &[
         about: "The ear of Francl & McDermott (2022): half-cosine filters on the ERB scale, rectified, \
             low-passed at the limit of phase locking and raised to the power 0.3. With `roll_off`, the \
             low-pass is that many first-order stages, as in a hair cell. `internal_noise` is each \
-            channel's own noise, relative to the channels' mean power.",
+            channel's own noise, relative to the channels' mean power. With `fibres`, the spikes of \
+            that many nerve fibres take the place of the power, and people have about 32,000.",
         example: "cochlea(channels: 39, phase_locking: 1 kHz, roll_off: 7)",
         parameters: &[
             CHANNELS.or(|| plain(Cochlea::USUAL.channels as f64)),
@@ -41,6 +43,7 @@ pub(super) const ALL: &[Builtin] = &[
             PHASE_LOCKING,
             ROLL_OFF,
             INTERNAL_NOISE,
+            FIBRES,
         ],
         returns: EAR,
         behaviour: Behaviour::Plain(|call| ear(call, Filters::HalfCosine)),
@@ -56,6 +59,7 @@ pub(super) const ALL: &[Builtin] = &[
             PHASE_LOCKING,
             ROLL_OFF,
             INTERNAL_NOISE,
+            FIBRES,
         ],
         returns: EAR,
         behaviour: Behaviour::Plain(|call| ear(call, Filters::Gammatone)),
@@ -233,9 +237,18 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 fn ear(call: &Call, filters: Filters) -> Result<Value> {
-    let (channels, band, phase_locking, roll_off, internal_noise): (_, (f64, f64), _, _, _) = call.take()?;
+    let (channels, band, phase_locking, roll_off, internal_noise, fibres): (_, (f64, f64), _, _, _, _) =
+        call.take()?;
     ensure!(band.1 - band.0 >= 10.0, "a cochlea's band must be at least 10 Hz wide");
-    Ok(Value::Cochlea(Arc::new(Cochlea { channels, band, phase_locking, filters, roll_off, internal_noise })))
+    Ok(Value::Cochlea(Arc::new(Cochlea {
+        channels,
+        band,
+        phase_locking,
+        filters,
+        roll_off,
+        internal_noise,
+        fibres,
+    })))
 }
 
 fn head(call: &Call, output: Output) -> Result<Value> {

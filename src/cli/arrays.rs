@@ -44,7 +44,8 @@ pub fn activations(
         let heard = network
             .architecture
             .ear
-            .receive(&renderer.audio(&stimulus.signal, stimulus.window(member.attention())?)?);
+            .receive(&renderer.audio(&stimulus.signal, stimulus.window(member.attention())?)?)
+            .known_as(stimulus.signal.digest());
         let layers = device.attempt(|| network.activations(&Batch::new(&[heard], device)))?;
         let owner = format!("{}.{}", design.subjects[listener].name(), number + 1);
         arrays.extend(

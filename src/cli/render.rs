@@ -153,7 +153,7 @@ fn write(
     let audio = renderer.audio(&stimulus.signal, stimulus.sounding())?;
     folder.write(&format!("{stem}.wav"), file::wav(&audio)?)?;
     let ear = design.ear();
-    let heard = ear.hear(&audio);
+    let heard = ear.receive(&audio).known_as(stimulus.signal.digest()).cochleagram();
     folder.write(&format!("{stem}.npy"), cochleagram::npy(&heard))?;
     folder.write(
         &format!("{stem}.svg"),

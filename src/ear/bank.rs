@@ -15,6 +15,8 @@ use crate::signal::fft::Plan;
 const KEPT: usize = 1 << 20;
 
 pub struct Channel {
+    /// In bins.
+    pub centre: f32,
     pub first_bin: usize,
     pub gains: Vec<Frame>,
     /// The rate at which the channel is rectified, as a multiple of the nerve rate.
@@ -73,6 +75,7 @@ impl Bank {
             let first_bin = (all.start / step) as usize + 1;
             let bins = first_bin..((all.end / step).ceil() as usize).min(oversampling * period / 2);
             Channel {
+                centre: (filter.centre / step) as f32,
                 first_bin,
                 gains: bins.map(|bin| single(filter.gain(bin as f64 * step))).collect(),
                 oversampling,

@@ -10,7 +10,7 @@ pub const EXPONENT: f32 = 0.3;
 const FLOOR: f32 = 1e-25;
 
 /// Numbers that take each step together. One vector alone would wait on each step's result.
-const LOT: usize = 64;
+pub(super) const LOT: usize = 64;
 
 /// Writes `max(input · scale, 0)^0.3` to `out`.
 pub fn compress(input: &[f32], scale: f32, out: &mut [f32]) {
@@ -26,21 +26,27 @@ pub fn compress(input: &[f32], scale: f32, out: &mut [f32]) {
     );
 }
 
+/// Positive numbers to the power -0.1.
 #[inline(always)]
-fn power<const N: usize>(mut x: [f32; N], scale: f32) -> [f32; N] {
+pub(super) fn inverse_tenth_roots<const N: usize>(x: &[f32; N]) -> [f32; N] {
     let mut roots = [0.0; N];
-    for (root, x) in roots.iter_mut().zip(&mut x) {
-        *x = larger(*x * scale, FLOOR);
+    for (root, x) in roots.iter_mut().zip(x) {
         // A float's bits are nearly its logarithm, which gives a first guess at x^-0.1.
         *root = f32::from_bits(0x45D2_0000 - x.to_bits() / 10);
     }
     for _ in 0..3 {
-        for (root, x) in roots.iter_mut().zip(&x) {
+        for (root, x) in roots.iter_mut().zip(x) {
             let fifth = (*root * *root) * (*root * *root) * *root;
             *root *= 1.1 - (0.1 * x * fifth) * fifth;
         }
     }
-    for (root, x) in roots.iter().zip(&mut x) {
+    roots
+}
+
+#[inline(always)]
+fn power<const N: usize>(mut x: [f32; N], scale: f32) -> [f32; N] {
+    x.iter_mut().for_each(|x| *x = larger(*x * scale, FLOOR));
+    for (root, x) in inverse_tenth_roots(&x).iter().zip(&mut x) {
         let cube = root * root * root;
         *x = if *x > FLOOR { (*x * cube) * (cube * root) } else { 0.0 };
     }

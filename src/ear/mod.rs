@@ -5,6 +5,7 @@
 
 mod bank;
 pub(crate) mod compress;
+mod fibres;
 pub(crate) mod filters;
 mod hiss;
 mod transduce;
@@ -16,9 +17,12 @@ use ndarray::Array3;
 use num_integer::gcd;
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
+use crate::key::Key;
 use crate::signal::{Audio, Frame, fft};
 pub use bank::{Bank, Channel};
 pub use compress::EXPONENT;
+use fibres::Fibres;
 pub use filters::Filters;
 
 /// The sample rate of a cochleagram, in Hz.
@@ -46,6 +50,9 @@ pub struct Cochlea {
     /// The power of each channel's own noise, in dB relative to the mean power of the channels.
     #[serde(default)]
     pub internal_noise: Option<f64>,
+    /// How many nerve fibres each ear has. Their spikes take the place of compression.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fibres: Option<usize>,
 }
 
 /// Nerve activity by `[channel, time, ear]`, from low to high frequencies.
@@ -57,9 +64,17 @@ pub struct Spectrum {
     pub(crate) bank: Arc<Bank>,
     /// The nerve samples that are heard.
     pub(crate) kept: Range<usize>,
+    pub(crate) fibres: Option<Fibres>,
 }
 
 impl Spectrum {
+    /// Draws any spikes by the stimulus's digest. Otherwise the samples decide them, and those are rounded
+    /// differently by each kind of processor.
+    pub fn known_as(mut self, stimulus: Digest) -> Self {
+        self.fibres.iter_mut().for_each(|fibres| fibres.key = Key::new(0).child(stimulus.bytes()));
+        self
+    }
+
     /// Of its cochleagram.
     pub fn shape(&self) -> [usize; 3] {
         [self.bank.channels.len(), self.kept.len(), 2]
@@ -80,6 +95,7 @@ impl Cochlea {
         filters: Filters::HalfCosine,
         roll_off: None,
         internal_noise: None,
+        fibres: None,
     };
 
     pub fn centres(&self) -> Vec<f64> {
@@ -118,7 +134,8 @@ impl Cochlea {
         if let Some(level) = self.internal_noise {
             hiss::add(&mut bins, audio, self.band, level);
         }
-        Spectrum { bins, bank: Bank::shared(self, period), kept }
+        let fibres = self.fibres.map(|fibres| Fibres::new(fibres as f32 / self.channels as f32, audio));
+        Spectrum { bins, bank: Bank::shared(self, period), kept, fibres }
     }
 }
 

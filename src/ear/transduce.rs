@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::bank::Channel;
 use super::{Spectrum, compress};
+use crate::compute::lanes::larger;
 use crate::compute::vectorised;
 use crate::signal::{Frame, SILENT};
 
@@ -18,13 +19,15 @@ struct Bench {
     band: Vec<Frame>,
     phase: Vec<Frame>,
     smoothed: Vec<Frame>,
+    /// For an ear with fibres.
+    envelope: Vec<Frame>,
 }
 
 impl Spectrum {
     /// Writes the cochleagram, by `[channel, time, ear]`.
     pub fn transduce(&self, out: &mut [f32]) {
-        let channels = out.par_chunks_mut(2 * self.kept.len().max(1)).zip(&self.bank.channels);
-        channels.for_each_init(Bench::default, |bench, (out, channel)| {
+        let channels = out.par_chunks_mut(2 * self.kept.len().max(1)).zip(&self.bank.channels).enumerate();
+        channels.for_each_init(Bench::default, |bench, (index, (out, channel))| {
             vectorised(
                 #[inline(always)]
                 || self.rectify(channel, bench),
@@ -32,13 +35,22 @@ impl Spectrum {
             // The last phase, to which all were turned, is one nerve sample late.
             bench.smoothed.rotate_right(1);
             let scale = 1.0 / (self.bins.len() as f32 * (channel.oversampling * self.bank.period) as f32);
-            compress::compress(bytemuck::cast_slice(&bench.smoothed[self.kept.clone()]), scale, out);
+            let rectified = bytemuck::cast_slice(&bench.smoothed[self.kept.clone()]);
+            let Some(fibres) = &self.fibres else { return compress::compress(rectified, scale, out) };
+            bench.envelope.rotate_right(1);
+            fibres.fire(
+                index,
+                rectified,
+                bytemuck::cast_slice(&bench.envelope[self.kept.clone()]),
+                scale,
+                out,
+            );
         });
     }
 
     /// Leaves in `smoothed` the rectified channel, below the limit of phase locking.
     #[inline(always)]
-    fn rectify(&self, channel: &Channel, Bench { band, phase, smoothed }: &mut Bench) {
+    fn rectify(&self, channel: &Channel, Bench { band, phase, smoothed, envelope }: &mut Bench) {
         let (period, locked, turns) = (self.bank.period, self.bank.locking_bins, &channel.turns[..]);
         let highest = channel.bins().end.min(self.bins.len().div_ceil(2));
         let positive = channel.first_bin.min(highest)..highest;
@@ -52,7 +64,8 @@ impl Spectrum {
                 .map(|(bin, gain)| bin * gain.conj()),
         );
         band.extend(self.bins[positive.clone()].iter().zip(gains).map(|(bin, gain)| bin * gain));
-        let whole = 2 * locked == period && period.is_multiple_of(16) && self.bank.roll_off.is_none();
+        let is_plain = self.bank.roll_off.is_none() && self.fibres.is_none();
+        let whole = is_plain && 2 * locked == period && period.is_multiple_of(16);
         smoothed.clear();
         smoothed.resize(period, SILENT);
         for number in 1..=channel.oversampling {
@@ -88,6 +101,15 @@ impl Spectrum {
         if let Some(gains) = &self.bank.roll_off {
             smoothed.iter_mut().zip(gains).for_each(|(bin, gain)| *bin *= gain);
             smoothed.iter_mut().rev().zip(&gains[1..]).for_each(|(bin, gain)| *bin *= gain);
+        }
+        if self.fibres.is_some() {
+            // This low-pass stops the channel's centre, and so leaves no fine timing.
+            let gain = |bin: usize| {
+                larger(1.0 - (bin.min(period - bin) as f32 / channel.centre).powi(2), 0.0).powi(2)
+            };
+            envelope.clear();
+            envelope.extend(smoothed.iter().enumerate().map(|(bin, value)| value * gain(bin)));
+            self.bank.inverse.apply(envelope);
         }
         self.bank.inverse.apply(smoothed);
         if whole {

@@ -3,6 +3,7 @@
 use num_complex::Complex64;
 
 use super::{Panel, try_map};
+use crate::digest::Digest;
 use crate::error::{Result, ensure};
 use crate::listener::Attention;
 use crate::signal::{Audio, Frame, SILENT, energy};
@@ -40,7 +41,7 @@ impl Panel {
             };
             let mut padded = Audio { rate: audio.rate, frames: vec![SILENT; length] };
             padded.frames[(length - stretch.len()) / 2..][..stretch.len()].copy_from_slice(stretch);
-            let maps = self.listen(&members, &[padded]);
+            let maps = self.listen(&members, &[padded], &[Digest::of(&energy(stretch))]);
             maps.map(|maps| (energy(stretch).sqrt() as f32, maps))
         })?;
         let mut probabilities = vec![0.0; first.chart.directions.len()];

@@ -88,7 +88,8 @@ impl Panel {
                 };
                 receive().map_err(|error| (*index, error))
             })?;
-            let maps = self.listen(members, &sounds).map_err(|error| (heard[0].0, error))?;
+            let names: Vec<_> = heard.iter().map(|(index, _)| digests[*index]).collect();
+            let maps = self.listen(members, &sounds, &names).map_err(|error| (heard[0].0, error))?;
             heard.iter().filter(|_| members[0] == missing[0]).for_each(|(index, _)| done(*index));
             Ok(maps)
         };
@@ -142,8 +143,13 @@ impl Panel {
         Ok(sittings)
     }
 
-    /// For each of these members, who have one ear, its maps of sounds of one length.
-    pub(super) fn listen(&self, members: &[usize], sounds: &[Audio]) -> Result<Vec<Vec<f32>>> {
+    /// For each of these members, who have one ear, its maps of sounds of one length, with their `names`.
+    pub(super) fn listen(
+        &self,
+        members: &[usize],
+        sounds: &[Audio],
+        names: &[Digest],
+    ) -> Result<Vec<Vec<f32>>> {
         let judges = || members.iter().map(|&member| &self.members[member].judge);
         let networks: Vec<_> = members.iter().filter_map(|&member| self.members[member].network()).collect();
         let Some(ear) = networks.first().map(|network| network.architecture.ear) else {
@@ -156,7 +162,8 @@ impl Panel {
                 judges().filter_map(|judge| if let Judge::Model(model) = judge { Some(model) } else { None });
             return models.map(|model| model.maps(&sounds)).collect();
         };
-        let sounds: Vec<_> = sounds.par_iter().map(|audio| ear.receive(audio)).collect();
+        let sounds: Vec<_> =
+            sounds.par_iter().zip(names).map(|(audio, &name)| ear.receive(audio).known_as(name)).collect();
         self.device.attempt(|| {
             let batch = Batch::new(&sounds, &self.device);
             self.device.each(networks, |network| network.hear(&batch))

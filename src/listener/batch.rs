@@ -11,10 +11,11 @@ use crate::ear::Spectrum;
 pub struct Batch(pub(super) Tensor<4>);
 
 impl Batch {
-    /// Takes sounds of one length through the rest of one ear, on the device.
+    /// Takes sounds of one length through the rest of one ear, and to the device.
     pub fn new(sounds: &[Spectrum], device: &Device) -> Self {
+        // A card has no fibres, so that their spikes are the same on every device.
         #[cfg(feature = "graphics")]
-        if !device.is_cpu() {
+        if !device.is_cpu() && sounds[0].fibres.is_none() {
             let nerve = super::card::transduce(sounds, device);
             let peaks = nerve.clone().max_dim(1).max_dim(2).max_dim(3);
             return Self(nerve / peaks.clamp_min(f32::MIN_POSITIVE));

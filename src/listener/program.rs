@@ -107,6 +107,7 @@ impl Greeting {
                 && (ear.band.0 + 10.0..=NYQUIST).contains(&ear.band.1)
                 && (10.0..=NERVE_RATE as f64 / 2.0).contains(&ear.phase_locking)
                 && ear.roll_off.is_none_or(|stages| (1..=16).contains(&stages))
+                && ear.fibres != Some(0)
         };
         ensure!(self.ear.is_none_or(is_possible), "its `ear` is outside the limits of `cochlea`");
         Ok(())

@@ -68,7 +68,12 @@ fn networks(listener: &Listener) -> String {
         files => format!("read from {}", listed(files.iter().map(|file| file.0.display()))),
     };
     let ear = format!("a cochlea of {} {filters} filters that locked to phase up to {limit}", ear.channels);
-    format!("{count} of {each}{weights} weights, {origin}, behind {ear}")
+    let nerve = listener
+        .ear()
+        .fibres
+        .map(|fibres| format!(", with {fibres} spiking nerve fibres"))
+        .unwrap_or_default();
+    format!("{count} of {each}{weights} weights, {origin}, behind {ear}{nerve}")
 }
 
 fn design(Outcome { factors, repeats, trials, stimuli, staircase, .. }: &Outcome) -> String {

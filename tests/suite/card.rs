@@ -30,6 +30,7 @@ let large = natural with {
   network: [conv([1, 8], 64), pool([1, 16]), conv([1, 2], 128), conv([2, 8], 128), pool([4, 8]), attend(2)]
 }
 let rolling = attending with { ear: cochlea(10, phase_locking: 1 kHz, roll_off: 7) }
+let spiking = attending with { ear: cochlea(10, fibres: 3000) }
 let blurred = attending with { ear: cochlea(12, phase_locking: 1 kHz) }
 let causal = attending with { ear: gammatone(6, internal_noise: -20 dB) }";
 
@@ -59,6 +60,7 @@ fn the_ear_agrees_with_the_cpu() {
         ("attending", click.clone()),
         ("blurred", noise(0.25)),
         ("rolling", noise(0.37)),
+        ("spiking", noise(0.2)),
         ("causal", click),
     ];
     for (name, audio) in cases {

@@ -131,3 +131,45 @@ fn internal_noise_is_alike_in_every_channel_and_follows_the_sound() {
         assert!((mean / wanted - 1.0).abs() < 0.1, "{channel}: {mean}, and not {wanted}");
     }
 }
+
+/// The middle of one channel's firing in the left ear.
+fn spikes(fibres: usize, sound_made: &str, channel: usize) -> ndarray::Array1<f32> {
+    let ear: Cochlea = value(&format!("cochlea(fibres: {fibres})")).get().unwrap();
+    ear.hear(&Audio { rate: RATE, frames: sound(sound_made) }).slice(s![channel, 2400..5600, 0]).to_owned()
+}
+
+#[test]
+fn fibres_follow_their_rate_level_functions_whatever_the_overall_level() {
+    let [low, high] = [10, 33].map(|channel| cochlea().centres()[channel]);
+    for (overall, below) in [(70, 15), (70, 30), (20, 30), (70, 50)] {
+        let probe = |hertz: f64| {
+            let tone = |hertz: f64, level| format!("(tone({hertz} Hz, 1 s) |> level({level} dB SPL))");
+            format!("({} + {}) |> ramp(20 ms)", tone(3000.0, overall), tone(hertz, overall - below))
+        };
+        let sigmoid = |threshold: f64, range: f64| {
+            let above_middle = f64::from(60 - below) - threshold - range / 2.0;
+            1.0 / (1.0 + 39f64.powf(-2.0 * above_middle / range))
+        };
+        let wanted = (sigmoid(0.0, 20.0) + sigmoid(12.0, 40.0) + sigmoid(28.0, 80.0)) / 3.0;
+        for (hertz, channel) in [(low, 10), (high, 33)] {
+            let rate = f64::from(spikes(100_000_000, &probe(hertz), channel).mean().unwrap());
+            assert!((rate / wanted - 1.0).abs() < 0.03, "{hertz} Hz, {below} dB down: {rate}, not {wanted}");
+        }
+    }
+}
+
+#[test]
+fn saturated_fibres_keep_their_timing_and_vary_as_counts_do() {
+    let tone = |channel: usize| format!("tone({} Hz, 1 s) |> ramp(20 ms)", cochlea().centres()[channel]);
+    let locked = spikes(100_000_000, &tone(5), 5);
+    let peak = locked.fold(0.0, |peak: f32, &rate| peak.max(rate)) / locked.mean().unwrap();
+    assert!((peak / std::f32::consts::PI - 1.0).abs() < 0.03, "a rectified sine peaks at π, not {peak}");
+
+    // At 60 dB SPL the kinds fire at these shares of 250 times in 8,000 samples.
+    let count = |share: f32| share * 32_000.0 / 39.0 * 250.0 / 8000.0;
+    let wanted = (1.0 / count(0.6) + 0.994 / count(0.25) + 0.325 / count(0.15)) / 9.0;
+    let variance = spikes(32_000, &tone(30), 30).var(0.0);
+    assert!((variance / wanted - 1.0).abs() < 0.1, "{variance}, and not {wanted}");
+    assert_eq!(spikes(32_000, &tone(30), 30), spikes(32_000, &tone(30), 30));
+    assert!(spikes(32_000, "silence(1 s)", 30).iter().all(|rate| *rate < 1e-6));
+}
