@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::acoustics::Direction;
-use crate::ear::{Cochlea, Filters, NERVE_RATE, nerve_samples};
+use crate::ear::{Cochlea, FEWEST_FIBRES, Filters, NERVE_RATE, nerve_samples};
 use crate::error::ensure;
 use crate::listener::{ALGORITHMS, Cancellation, Layer, Method, Microphones, Output};
 
@@ -237,9 +237,20 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 fn ear(call: &Call, filters: Filters) -> Result<Value> {
-    let (channels, band, phase_locking, roll_off, internal_noise, fibres): (_, (f64, f64), _, _, _, _) =
-        call.take()?;
+    let (channels, band, phase_locking, roll_off, internal_noise, fibres): (
+        usize,
+        (f64, f64),
+        _,
+        _,
+        _,
+        Option<usize>,
+    ) = call.take()?;
     ensure!(band.1 - band.0 >= 10.0, "a cochlea's band must be at least 10 Hz wide");
+    let fewest = FEWEST_FIBRES * channels;
+    ensure!(
+        fibres.is_none_or(|fibres| fibres >= fewest),
+        "`fibres` must be at least {FEWEST_FIBRES} for each channel, which is {fewest} here"
+    );
     Ok(Value::Cochlea(Arc::new(Cochlea {
         channels,
         band,

@@ -14,6 +14,9 @@ use crate::signal::{Audio, amplitude, energy};
 /// Listeners know no absolute level, so every sound is heard at this one, in dB SPL.
 const LEVEL: f64 = 60.0;
 
+/// In one channel. With fewer, spike counts are too far from normal.
+pub const FEWEST_FIBRES: usize = 100;
+
 /// Spikes a second from a saturated fibre.
 const FASTEST: f32 = 250.0;
 

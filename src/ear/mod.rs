@@ -22,6 +22,7 @@ use crate::key::Key;
 use crate::signal::{Audio, Frame, fft};
 pub use bank::{Bank, Channel};
 pub use compress::EXPONENT;
+pub use fibres::FEWEST_FIBRES;
 use fibres::Fibres;
 pub use filters::Filters;
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{Chart, Meaning, Model};
 use crate::acoustics::Direction;
 use crate::digest::Digest;
-use crate::ear::{Cochlea, NERVE_RATE};
+use crate::ear::{Cochlea, FEWEST_FIBRES, NERVE_RATE};
 use crate::error::{Error, Result, ensure};
 use crate::signal::{Audio, NYQUIST};
 
@@ -107,7 +107,7 @@ impl Greeting {
                 && (ear.band.0 + 10.0..=NYQUIST).contains(&ear.band.1)
                 && (10.0..=NERVE_RATE as f64 / 2.0).contains(&ear.phase_locking)
                 && ear.roll_off.is_none_or(|stages| (1..=16).contains(&stages))
-                && ear.fibres != Some(0)
+                && ear.fibres.is_none_or(|fibres| fibres >= FEWEST_FIBRES * ear.channels)
         };
         ensure!(self.ear.is_none_or(is_possible), "its `ear` is outside the limits of `cochlea`");
         Ok(())

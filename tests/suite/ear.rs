@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use locx::digest::Digest;
 use locx::ear::{Cochlea, Cochleagram};
 use locx::signal::{Audio, Frame, RATE};
 use ndarray::{Axis, s};
@@ -172,4 +173,22 @@ fn saturated_fibres_keep_their_timing_and_vary_as_counts_do() {
     assert!((variance / wanted - 1.0).abs() < 0.1, "{variance}, and not {wanted}");
     assert_eq!(spikes(32_000, &tone(30), 30), spikes(32_000, &tone(30), 30));
     assert!(spikes(32_000, "silence(1 s)", 30).iter().all(|rate| *rate < 1e-6));
+}
+
+#[test]
+fn a_stimulus_keeps_its_spikes_however_its_samples_are_rounded() {
+    let (ear, noise) = (Cochlea { fibres: Some(32_000), ..cochlea() }, sound("noise(100 ms)"));
+    let heard = |name: &str, gain: f32| {
+        let audio = Audio { rate: RATE, frames: noise.iter().map(|frame| frame * gain).collect() };
+        ear.receive(&audio).known_as(Digest::of(&name)).cochleagram()
+    };
+    assert!(error(&heard("one", 1.0), &heard("one", 1.000_001)) < 1e-3);
+    assert!(error(&heard("one", 1.0), &heard("another", 1.0)) > 0.1);
+}
+
+#[test]
+fn too_few_fibres_are_refused() {
+    let script = "let ear = cochlea(fibres: 500)\nexperiment e {\ntable t = if ear == ear then 1 else 0\n}";
+    let error = try_study(script, |study| study.run(false).map(drop)).unwrap_err();
+    assert!(error.contains("at least 100 for each channel, which is 3900 here"), "{error}");
 }
