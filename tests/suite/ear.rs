@@ -188,7 +188,8 @@ fn a_stimulus_keeps_its_spikes_however_its_samples_are_rounded() {
 
 #[test]
 fn too_few_fibres_are_refused() {
-    let script = "let ear = cochlea(fibres: 500)\nexperiment e {\ntable t = if ear == ear then 1 else 0\n}";
-    let error = try_study(script, |study| study.run(false).map(drop)).unwrap_err();
+    let script = "use std.listeners\nlet deaf = natural with { ear: cochlea(fibres: 500) }";
+    let error =
+        try_study(script, |study| study.interpreter.cast(&study.listener("deaf")?).map(drop)).unwrap_err();
     assert!(error.contains("at least 100 for each channel, which is 3900 here"), "{error}");
 }
