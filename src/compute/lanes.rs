@@ -22,7 +22,7 @@ macro_rules! in_strips {
     };
     ([$($width:expr),*], $columns:expr, |$column:ident, $lanes:ident| $body:block) => {{
         let std::ops::Range { start: mut $column, end } = $columns;
-        $(while $column + $width <= end {
+        $(while end - $column >= $width {
             const $lanes: usize = $width;
             $body
             $column += $lanes;
