@@ -41,8 +41,9 @@ impl Panel {
             };
             let mut padded = Audio { rate: audio.rate, frames: vec![SILENT; length] };
             padded.frames[(length - stretch.len()) / 2..][..stretch.len()].copy_from_slice(stretch);
-            let maps = self.listen(&members, &[padded], &[Digest::of(&energy(stretch))]);
-            maps.map(|maps| (energy(stretch).sqrt() as f32, maps))
+            let total = energy(stretch);
+            let maps = self.listen(&members, &[padded], &[Digest::of(&total)]);
+            maps.map(|maps| (total.sqrt() as f32, maps))
         })?;
         let mut probabilities = vec![0.0; first.chart.directions.len()];
         let total: f32 = weighted.iter().map(|(weight, maps)| weight * maps.len() as f32).sum();
